@@ -94,7 +94,7 @@ def _serving(scenario: Scenario, rows: pl.DataFrame, specs: SpecSet) -> pl.DataF
         return c("usd_per_year") / (tokens_per_s * rows["utilisation"] * _SECONDS_PER_YEAR) * 1e6
 
     return (
-        fleets.drop("row", "problem", "fleet_gpus")
+        fleets.drop("row", "problem")
         .hstack(costs)
         .with_columns(
             usd_per_million_tokens=per_million(c("capacity_tokens_per_s")),

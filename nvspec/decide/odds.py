@@ -1,7 +1,7 @@
 """How often each option wins, when the uncertain inputs and the model's error are drawn."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import polars as pl
@@ -19,12 +19,14 @@ _SEARCHED = {"training": TRAINING_SPEED, "serving": SERVING_SPEED}
 _MOST_SEARCHES, _MOST_LEVELS = 64, 16
 
 
+def searched_inputs(scenario: Scenario) -> Collection[str]:
+    return _SEARCHED.get(scenario.kind.name, ())
+
+
 def odds(scenario: Scenario, values: Mapping[Key, float], specs: SpecSet) -> dict[str, float]:
     """By option. What is missing from 1 is the share of draws in which none can run."""
     random = np.random.default_rng(scenario.seed)
-    searched = [
-        key for key in scenario.uncertainty if key.name in _SEARCHED.get(scenario.kind.name, ())
-    ]
+    searched = [key for key in scenario.uncertainty if key.name in searched_inputs(scenario)]
     levels = min(max(int(_MOST_SEARCHES ** (1 / max(len(searched), 1))), 3), _MOST_LEVELS)
     draws = {}
     for key, (low, high) in scenario.uncertainty.items():

@@ -11,7 +11,7 @@ from nvspec.engine.cases import CASE_COLUMNS
 from nvspec.engine.counting import is_fraction
 from nvspec.engine.inputs import Number
 from nvspec.engine.workloads import WORKLOADS
-from nvspec.tables.read import table_of
+from nvspec.tables.read import Table, table_of
 
 c = pl.col
 
@@ -50,10 +50,13 @@ def outcomes(
     workload: str, rows: pl.DataFrame, specs: SpecSet, wanted: Iterable[str] = ()
 ) -> pl.DataFrame:
     """The wanted columns and `problem`, in the order of the rows."""
+    return evaluate(as_table(workload, rows), WORKLOADS[workload], specs, tuple(wanted))
+
+
+def as_table(workload: str, rows: pl.DataFrame) -> Table:
     names = [each.name for each in WORKLOADS[workload].inputs if each.name in rows.columns]
     given = [name for name in names if name == "system" or rows[name].count()]
-    table = table_of(rows.select(*given, workload=pl.lit(workload)), CASE_COLUMNS, "the scenario")
-    return evaluate(table, WORKLOADS[workload], specs, tuple(wanted))
+    return table_of(rows.select(*given, workload=pl.lit(workload)), CASE_COLUMNS, "the scenario")
 
 
 def slowdown() -> pl.Expr:

@@ -12,6 +12,8 @@ from nvspec.decide.kinds import Kind
 from nvspec.engine.inputs import Input, Name, Number, input_problem, read_words
 
 Value = float | str
+# What an evaluation should have evidence for.
+CHECKLIST = ("workload", "topology", "collectives", "network", "benchmarks", "software")
 
 
 class Key(NamedTuple):
@@ -34,12 +36,17 @@ class Curve:
 
 @dataclass(frozen=True)
 class Option:
-    """`inputs` has those that all options share, too."""
+    """`inputs` has those that all options share, too, and `lines` their places in the file.
+
+    `action` is what choosing the option amounts to: upgrade, wait.
+    """
 
     id: str
     name: str
     inputs: Mapping[str, Value]
     curve: Curve | None = None
+    action: str = ""
+    lines: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,7 @@ class Scenario:
     seed: int = 0
     overridden: tuple[Key, ...] = ()
     lines: Mapping[Key, int] = field(default_factory=dict)
+    evidence: Mapping[str, str] = field(default_factory=dict)
 
     def key(self, text: str) -> Key:
         """`demand` is enough for demand_tokens_per_s, and `rack.pue` is one option's."""
@@ -94,7 +102,11 @@ class Scenario:
     def with_value(self, key: Key, value: Value) -> "Scenario":
         """What is set is no longer swept."""
         options = tuple(
-            replace(each, inputs={**each.inputs, key.name: value})
+            replace(
+                each,
+                inputs={**each.inputs, key.name: value},
+                lines={name: line for name, line in each.lines.items() if name != key.name},
+            )
             if key.option in ("", each.id)
             else each
             for each in self.options

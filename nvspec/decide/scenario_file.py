@@ -18,13 +18,23 @@ from nvspec.core.findings import Finding, in_file_order
 from nvspec.core.names import did_you_mean
 from nvspec.decide.curves import read_curve
 from nvspec.decide.kinds import KINDS, Kind
-from nvspec.decide.scenario import Key, Option, RatioClaim, Scenario, Value, checked, no_such_input
+from nvspec.decide.scenario import (
+    CHECKLIST,
+    Key,
+    Option,
+    RatioClaim,
+    Scenario,
+    Value,
+    checked,
+    no_such_input,
+)
 from nvspec.engine.hardware import systems_named
 from nvspec.engine.inputs import Input, Number
 from nvspec.engine.shapes import find_model
+from nvspec.tables.delimited import decode
 
 FORMAT = 1
-_TABLES = ("workload", "site", "options", "uncertainty", "sweep")
+_TABLES = ("workload", "site", "options", "uncertainty", "sweep", "evidence")
 _SETTINGS = ("format", "title", "question", "minimise", "notes", "seed", "claims", *_TABLES)
 _CLAIM_FIELDS = {"text": str, "outcome": str, "higher": str, "lower": str, "ratio": int | float}
 _MOST_STEPS = 10_000_000
@@ -56,7 +66,7 @@ class _Reader:
     def __init__(self, path: Path, specs: SpecSet) -> None:
         self.path, self.specs = path, specs
         self.given = read_toml(path)
-        self.lines = read_bytes(path).decode(errors="replace").splitlines()
+        self.lines = decode(read_bytes(path), shown(path)).split("\n")
         self.findings: list[Finding] = []
 
     def scenario(self) -> Scenario | None:
@@ -92,6 +102,7 @@ class _Reader:
             options=options,
             notes=tuple(map(str, notes if isinstance(notes, list) else [notes])),
             seed=seed,
+            evidence=dict(self._evidence()),
         )
         ranges = dict(self._uncertainty(scenario))
         lines = {key: self._line("uncertainty", *filter(None, key)) for key in ranges}
@@ -171,6 +182,7 @@ class _Reader:
     ) -> Option:
         own = dict(table) if isinstance(table, dict) else {}
         name, points, curve = str(own.pop("name", option)), own.pop("curve", None), None
+        action = str(own.pop("action", ""))
         inputs = {**shared, **self._inputs(own, kind, "options", option)}
         with self._at("options", option, "curve"):
             _demand(
@@ -188,7 +200,19 @@ class _Reader:
             _demand(
                 not missing, f"{option} has no {listed(missing, 'or')}, here or under [workload]."
             )
-        return Option(option, name, inputs, curve)
+        lines = {
+            key: self._line(table, key)
+            for table in ("workload", "site")
+            for key in self.given.get(table, {})
+        } | {key: self._line("options", option, key) for key in (*own, "curve")}
+        return Option(option, name, inputs, curve, action, lines)
+
+    def _evidence(self) -> Iterator[tuple[str, str]]:
+        for item, text in self.given.get("evidence", {}).items():
+            with self._at("evidence", item):
+                _demand(item in CHECKLIST, f"[evidence] takes {listed(CHECKLIST, 'or')}.")
+                _demand(isinstance(text, str), f"Write {item} as a sentence in quotation marks.")
+                yield item, text
 
     def _keyed(self, table: str, scenario: Scenario) -> Iterator[tuple[str, Any]]:
         """TOML makes a table of `rack.pue`."""

@@ -1,6 +1,6 @@
 """Everything that `run` finds out about a scenario."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +23,9 @@ from nvspec.decide.unused import unused_warnings, warning_for
 from nvspec.decide.values import UsedInput, used_inputs, value_of
 
 MOST_VARIANTS_KEPT = 1_000
+CLEAR_SHARE = 0.7
+# No price or rate here is known more closely than this.
+NARROWEST_LEAD = 0.02
 _LAYOUT = (*TRAINING_LAYOUT, "recompute_used", "batch_per_gpu")
 
 
@@ -50,7 +53,10 @@ class OptionResult:
 
 @dataclass(frozen=True)
 class ScenarioReport:
-    """`options` are in the order of rank. `sweep` is empty if it is too large to keep."""
+    """`options` are in the order of rank. `sweep` is empty if it is too large to keep.
+
+    `too_close` says why the winner's lead settles nothing: margin, bands or draws.
+    """
 
     file: str
     title: str
@@ -68,6 +74,7 @@ class ScenarioReport:
     inputs: tuple[UsedInput, ...]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    too_close: str | None = None
 
 
 def study(scenario: Scenario, asked: Sequence[Key], specs: SpecSet) -> ScenarioReport:
@@ -79,15 +86,16 @@ def study(scenario: Scenario, asked: Sequence[Key], specs: SpecSet) -> ScenarioR
     scenario = replace(scenario, uncertainty=ranges)
     uncertain = {key: _within_its_range(scenario, key, specs) for key in scenario.uncertainty}
     values = {key: value_of(scenario, key, specs) for key in asked} | uncertain
-    in_band = assess(
-        scenario, pl.DataFrame({LUCK: [0.0, -BAND_END, BAND_END]}).with_row_index("variant"), specs
-    )
+    in_band = _in_band(scenario, specs)
     base = in_band.filter(variant=0)
     winner = winners(base).get(0)
     shares = odds(scenario, uncertain, specs) if winner else {}
     count = variant_count(scenario) if scenario.sweep else 0
     sweep = pl.concat(swept(scenario, specs)) if 0 < count <= MOST_VARIANTS_KEPT else None
-    options = (_result(option, scenario, in_band, shares, specs) for option in scenario.options)
+    options = [
+        replace(each, win_share=shares.get(each.id), layouts=_layouts(each.id, scenario, specs))
+        for each in _by_rank(scenario, in_band, specs)
+    ]
     return ScenarioReport(
         file=scenario.file,
         title=scenario.title,
@@ -95,7 +103,7 @@ def study(scenario: Scenario, asked: Sequence[Key], specs: SpecSet) -> ScenarioR
         kind=scenario.kind.name,
         objective=scenario.objective,
         winner=winner,
-        options=tuple(sorted(options, key=lambda each: (each.rank is None, each.rank))),
+        options=tuple(options),
         break_evens=tuple(break_evens(scenario, values, winner, specs) if winner else ()),
         sensitivity=tuple(sensitivities(scenario, base, specs) if winner else ()),
         claims=tuple(tested(claim, scenario, base, sweep) for claim in scenario.claims),
@@ -105,7 +113,40 @@ def study(scenario: Scenario, asked: Sequence[Key], specs: SpecSet) -> ScenarioR
         inputs=tuple(used_inputs(scenario, specs)),
         notes=scenario.notes,
         warnings=tuple(warnings),
+        too_close=too_close([each for each in options if each.rank]),
     )
+
+
+def standings(scenario: Scenario, specs: SpecSet) -> list[OptionResult]:
+    """The options by rank, without the odds and the counts of layouts, which take far longer."""
+    return _by_rank(scenario, _in_band(scenario, specs), specs)
+
+
+def _in_band(scenario: Scenario, specs: SpecSet) -> pl.DataFrame:
+    lucks = pl.DataFrame({LUCK: [0.0, -BAND_END, BAND_END]})
+    return assess(scenario, lucks.with_row_index("variant"), specs)
+
+
+def _by_rank(scenario: Scenario, in_band: pl.DataFrame, specs: SpecSet) -> list[OptionResult]:
+    options = (_result(option, scenario, in_band, specs) for option in scenario.options)
+    return sorted(options, key=lambda each: (each.rank is None, each.rank))
+
+
+def overlapping(ranked: Sequence[OptionResult]) -> list[OptionResult]:
+    """The rivals whose band reaches into the winner's."""
+    best, *others = ranked
+    return [each for each in others if (each.value_low or 0) <= (best.value_high or 0)]
+
+
+def too_close(ranked: Sequence[OptionResult]) -> str | None:
+    if len(ranked) < 2:
+        return None
+    best, second = ranked[:2]
+    if (second.value or 0) <= (best.value or 0) * (1 + NARROWEST_LEAD):
+        return "margin"
+    if overlapping(ranked):
+        return "bands"
+    return "draws" if best.win_share is not None and best.win_share < CLEAR_SHARE else None
 
 
 def _within_its_range(scenario: Scenario, key: Key, specs: SpecSet) -> float:
@@ -131,11 +172,7 @@ def _within_its_range(scenario: Scenario, key: Key, specs: SpecSet) -> float:
 
 
 def _result(
-    option: Option,
-    scenario: Scenario,
-    in_band: pl.DataFrame,
-    shares: Mapping[str, float],
-    specs: SpecSet,
+    option: Option, scenario: Scenario, in_band: pl.DataFrame, specs: SpecSet
 ) -> OptionResult:
     base, lucky, unlucky = in_band.filter(option=option.id).drop("variant", "option").to_dicts()
     rank, problem = base.pop("rank"), base.pop("problem")
@@ -149,16 +186,18 @@ def _result(
         value=base[scenario.objective],
         value_low=lucky[scenario.objective],
         value_high=unlucky[scenario.objective],
-        win_share=shares.get(option.id),
+        win_share=None,
         basis=basis,
         layout={name: known[name] for name in _LAYOUT if name in known},
         outcomes={name: value for name, value in known.items() if name not in _LAYOUT},
-        layouts=_layouts(option, scenario, specs) if scenario.kind.name == "training" else {},
+        layouts={},
         problem=problem,
     )
 
 
-def _layouts(option: Option, scenario: Scenario, specs: SpecSet) -> dict[str, int]:
-    _, setups = with_setups(rows_of(scenario, ONE_VARIANT).filter(option=option.id), TRAINING_SPEED)
+def _layouts(option: str, scenario: Scenario, specs: SpecSet) -> dict[str, int]:
+    if scenario.kind.name != "training":
+        return {}
+    _, setups = with_setups(rows_of(scenario, ONE_VARIANT).filter(option=option), TRAINING_SPEED)
     reasons = training_search.tried(setups, specs)["problem"].fill_null("feasible")
     return dict(sorted(reasons.value_counts().rows()))

@@ -1,6 +1,7 @@
 """The value that each input has in a scenario, and where that comes from."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from nvspec.catalog.prices import ITEMS
@@ -13,7 +14,7 @@ from nvspec.engine.inputs import Number
 from nvspec.engine.ownership import HOURLY
 
 # Inputs that a claim supplies, with the factor from its base unit.
-_CLAIMED = {
+CLAIMED = {
     "system_kw": ("power", 1e-3),
     "nic_gbit_per_gpu": ("nic_bandwidth", BITS_PER_BYTE / 1e9),
     "gpus_per_domain": ("gpu_count", 1.0),
@@ -22,7 +23,10 @@ _CLAIMED = {
 
 @dataclass(frozen=True)
 class UsedInput:
-    """`basis` is given (by the scenario), default, assumed or sourced. `source` is an id."""
+    """`basis` is given (by the scenario), default, assumed or sourced. `source` is an id.
+
+    `file` and `line` are those of a price, or of an input that the scenario's file gives.
+    """
 
     option: str
     name: str
@@ -31,6 +35,8 @@ class UsedInput:
     source: str | None = None
     as_of: str | None = None
     note: str = ""
+    file: str | None = None
+    line: int | None = None
 
 
 def used_inputs(scenario: Scenario, specs: SpecSet) -> list[UsedInput]:
@@ -59,23 +65,22 @@ def value_of(scenario: Scenario, key: Key, specs: SpecSet) -> float:
 
 
 def overridden(scenario: Scenario, key: Key, value: Value, specs: SpecSet) -> Scenario:
-    """A range moves with its input, in proportion."""
+    """A range moves with its input, in proportion: also a price's, when `pricing` is set."""
     changed, ranges = scenario.with_value(key, value), dict(scenario.uncertainty)
     for other, ends in scenario.uncertainty.items():
-        if other.name != key.name or warning_for(scenario, other, only_if_wholly=True):
-            continue
-        if key.option and not other.option:
+        if other.name == key.name and key.option and not other.option:
             # The range was for a value that the options no longer share.
             del ranges[other]
             ranges |= {
                 Key(each.id, key.name): ends for each in scenario.options if each.id != key.option
             }
-        elif (
-            key.option in ("", other.option) and (old := value_of(scenario, other, specs)) != value
-        ):
-            field = scenario.number(key.name)
-            low, high = (field.nearest(end * float(value) / old if old else end) for end in ends)
-            ranges[other] = low, high
+            continue
+        # A range that has no one value to move with is dealt with when the scenario is studied.
+        with suppress(NvspecError):
+            old, new = (value_of(each, other, specs) for each in (scenario, changed))
+            if old and old != new:
+                low, high = (scenario.number(other.name).nearest(end * new / old) for end in ends)
+                ranges[other] = low, high
     return replace(changed, uncertainty=ranges)
 
 
@@ -86,16 +91,17 @@ def _of_option(scenario: Scenario, option: Option, specs: SpecSet) -> Iterator[U
         if why_unused(option, name) and "pricing" in scenario.kind.inputs:
             continue
         if name in option.inputs:
-            yield UsedInput(option.id, name, option.inputs[name], "given")
+            line = option.lines.get(name)
+            file = scenario.file if line else None
+            yield UsedInput(option.id, name, option.inputs[name], "given", file=file, line=line)
         elif item and (price := specs.prices.of(system, item)):
             basis = "assumed" if price.source.evidence == "assumed" else "sourced"
-            yield UsedInput(
-                option.id, name, price.value, basis, price.source.id, price.as_of, price.note
-            )
-        elif name in _CLAIMED and (figure := specs.evidence.default(system, _CLAIMED[name][0])):
+            origin = (price.source.id, price.as_of, price.note, price.file, price.line)
+            yield UsedInput(option.id, name, price.value, basis, *origin)
+        elif name in CLAIMED and (figure := specs.evidence.default(system, CLAIMED[name][0])):
             source = next((claim.source.id for claim in figure.claims if claim.source), None)
             yield UsedInput(
-                option.id, name, figure.interval.value * _CLAIMED[name][1], "sourced", source
+                option.id, name, figure.interval.value * CLAIMED[name][1], "sourced", source
             )
         elif (default := getattr(field, "default", None)) is not None:
             yield UsedInput(option.id, name, default, "default")

@@ -89,7 +89,7 @@ def _sheet() -> Sheet:
     owned = (
         hardware * annuity,
         network * annuity,
-        facility * _annuity(_used("facility_life_years")),
+        facility * sheet.let("facility_annuity", _annuity(_used("facility_life_years"))),
         kwh * _used("usd_per_kwh"),
         (hardware + network) * _used("support_share"),
     )

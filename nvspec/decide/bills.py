@@ -1,0 +1,102 @@
+"""Every step of an option's cost: as the scenario pays for it, bought, and rented."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from nvspec.catalog.specset import SpecSet
+from nvspec.decide.kinds import KINDS, OWNERSHIP
+from nvspec.decide.rows import ONE_VARIANT, as_table, rows_of
+from nvspec.decide.scenario import Option, Scenario, Value
+from nvspec.decide.study import OptionResult
+from nvspec.decide.values import UsedInput, used_inputs
+from nvspec.engine.bulk import worked_out
+from nvspec.engine.ownership import HOURLY, PARTS, WORKLOAD
+
+RENT = HOURLY["rent"]
+_RENTED = ("rent", "on-demand")
+_FLEET = ("systems", "gpus_paid", "it_kw", "site_kw", "kwh_per_year")
+_OWNED = (
+    *("hardware_usd", "network_usd", "facility_usd", "capital_usd", "annuity", "facility_annuity"),
+    *PARTS[:-1],
+)
+
+
+@dataclass(frozen=True)
+class Bill:
+    """An amount that lacks a price is absent. `case` has the option's inputs of ownership."""
+
+    case: Mapping[str, Value]
+    inputs: Mapping[str, UsedInput]
+    amounts: Mapping[str, float]
+
+    @property
+    def pricing(self) -> str:
+        return str(self.case.get("pricing", "own"))
+
+
+def bills(scenario: Scenario, results: Sequence[OptionResult], specs: SpecSet) -> dict[str, Bill]:
+    """By option. One that has no number of GPUs has none."""
+    fleets = {each.id: each.outcomes.get("fleet_gpus") for each in results}
+    options = [
+        replace(each, inputs=_of_ownership({**each.inputs, "gpus": gpus}), curve=None)
+        for each in scenario.options
+        if (gpus := each.inputs.get("gpus") or fleets[each.id])
+    ]
+    if not options:
+        return {}
+    ways = {
+        (option.id, way): replace(option, id=f"{way} {option.id}", inputs=_paid(option, way))
+        for option in options
+        for way in ("chosen", "own", "rent")
+    }
+    owning = replace(scenario, kind=KINDS["ownership"], options=tuple(ways.values()))
+    cases = as_table("ownership", rows_of(owning, ONE_VARIANT))
+    rows = dict(zip(ways, worked_out(cases, WORKLOAD, specs).to_dicts(), strict=True))
+    used = used_inputs(owning, specs)
+
+    def bill(option: Option) -> Bill:
+        chosen, own, rent = (rows[option.id, way] for way in ("chosen", "own", "rent"))
+        found = (
+            replace(each, name=RENT) if (way, each.name) == ("rent", "usd_per_gpu_hour") else each
+            for way in ("own", "rent", "chosen")
+            for each in used
+            if each.option == ways[option.id, way].id
+        )
+        inputs = {each.name: each for each in found}
+        amounts = {name: chosen[name] for name in _FLEET}
+        totals = {"usd_per_year": chosen, "owned_usd_per_year": own, "rented_usd_per_year": rent}
+        amounts |= {name: row["usd_per_year"] for name, row in totals.items() if not row["problem"]}
+        if not own["problem"]:
+            amounts |= {name: own[name] for name in _OWNED}
+            amounts |= _cash(amounts, own["used_life_years"])
+        return Bill(option.inputs, inputs, {n: v for n, v in amounts.items() if v is not None})
+
+    return {option.id: bill(option) for option in options}
+
+
+def _of_ownership(inputs: Mapping[str, Value]) -> dict[str, Value]:
+    return {name: value for name, value in inputs.items() if name in OWNERSHIP}
+
+
+def _paid(option: Option, way: str) -> dict[str, Value]:
+    """A given hourly price belongs to the way of paying that it was given for."""
+    chosen = option.inputs.get("pricing", "own")
+    pricing = chosen if way == "chosen" or (way == "rent" and chosen in _RENTED) else way
+    inputs = {**option.inputs, "pricing": pricing}
+    if pricing != chosen or pricing == "own":
+        inputs.pop("usd_per_gpu_hour", None)
+    return inputs
+
+
+def _cash(amounts: Mapping[str, float], years: float) -> dict[str, float]:
+    """What leaves the bank over the hardware's life, with no interest."""
+    running = amounts["energy_usd_per_year"] + amounts["support_usd_per_year"]
+    cash = {
+        "running_usd_per_year": running,
+        "owned_cash_usd": amounts["capital_usd"] + years * running,
+    }
+    if rent := amounts.get("rented_usd_per_year"):
+        cash["rented_cash_usd"] = years * rent
+        if rent > running:
+            cash["payback_years"] = amounts["capital_usd"] / (rent - running)
+    return cash
