@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 from nvspec.catalog.manifest import TABLE_FOLDERS, TABLE_SUFFIXES
 from nvspec.core.errors import NvspecError
 from nvspec.core.files import shown
+from nvspec.decide.opening import FOLDER as SCENARIOS
 
 
 def export(revision: str, folder: Path, target: Path) -> str:
@@ -29,7 +30,7 @@ def export(revision: str, folder: Path, target: Path) -> str:
                 f"git cannot read {revision}:{prefix}{name}: it is a link out of the repository,"
                 " or was not fetched. Check the revision out, and give --base that folder."
             )
-        (target / name).parent.mkdir(exist_ok=True)
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
         (target / name).write_bytes(content.removesuffix(b"\n"))
     return f"{revision}:{prefix}"
 
@@ -52,9 +53,12 @@ def _commit(revision: str, folder: Path) -> str:
 
 
 def _is_table(name: str) -> bool:
+    """Or a scenario, or a curve or a model's config that lies with the scenarios."""
     path = PurePosixPath(name)
-    is_in_place = path.parent.as_posix() in (".", *TABLE_FOLDERS)
-    return is_in_place and path.suffix.lower() in (".toml", *TABLE_SUFFIXES)
+    suffix = path.suffix.lower()
+    if path.parts[:1] == (SCENARIOS,):
+        return suffix in (".toml", ".json", *TABLE_SUFFIXES) and ".." not in path.parts
+    return path.parent.as_posix() in (".", *TABLE_FOLDERS) and suffix in (".toml", *TABLE_SUFFIXES)
 
 
 def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:

@@ -17,6 +17,7 @@ from nvspec.core.findings import Finding, identity, in_file_order
 from nvspec.diff import git
 from nvspec.diff.change import Change, base_unit, ratio
 from nvspec.diff.derived import derived_moves
+from nvspec.diff.money import PriceChange, ScenarioChange, price_changes, scenario_changes
 from nvspec.diff.rows import Entry, entries, matched
 from nvspec.rules.check import check
 from nvspec.rules.reference import CHANGED_WITHOUT_SOURCE
@@ -31,6 +32,8 @@ class RevisionDiff:
     findings: tuple[Finding, ...]
     resolved: tuple[Finding, ...]
     notes: tuple[str, ...]
+    prices: tuple[PriceChange, ...] = ()
+    scenarios: tuple[ScenarioChange, ...] = ()
 
 
 def nearest_spec_set() -> Path | None:
@@ -45,7 +48,12 @@ def nearest_spec_set() -> Path | None:
 
 
 def compare_revisions(base: str, new: SpecSet) -> RevisionDiff:
-    old, notes = _read_base(base, new), []
+    with tempfile.TemporaryDirectory() as scratch:
+        return _compared(base, _read_base(base, new, Path(scratch)), new)
+
+
+def _compared(base: str, old: SpecSet | None, new: SpecSet) -> RevisionDiff:
+    notes = []
     # Inherited rows cancel out, unless only one side has them.
     with_inherited = old is not None and old.extends_bundled != new.extends_bundled
     if old is None:
@@ -77,10 +85,12 @@ def compare_revisions(base: str, new: SpecSet) -> RevisionDiff:
         findings=in_file_order([*_beyond(has, had), *warnings]),
         resolved=tuple(_beyond(had, has)),
         notes=tuple(notes),
+        prices=price_changes(old, new),
+        scenarios=scenario_changes(old, new),
     )
 
 
-def _read_base(base: str, new: SpecSet) -> SpecSet | None:
+def _read_base(base: str, new: SpecSet, scratch: Path) -> SpecSet | None:
     # A branch may have the name of some folder that holds no specs.
     if base and (folder := next(filter(is_spec_set, (Path(base), Path(base, "specs"))), None)):
         return read_spec_set(folder)
@@ -89,13 +99,12 @@ def _read_base(base: str, new: SpecSet) -> SpecSet | None:
             f"'{base}' is no folder with a spec set, and there is no specs/ here or above to look"
             " up in git. Name the set with --specs, or start one with `nvspec init`."
         )
-    with tempfile.TemporaryDirectory() as scratch:
-        prefix = git.export(base, new.path, Path(scratch))
-        try:
-            return read_spec_set(Path(scratch), prefix) if is_spec_set(Path(scratch)) else None
-        except NvspecError as error:
-            message = f"The spec set cannot be read as of {base}. Choose another base."
-            raise NvspecError(message, error.findings) from error
+    prefix = git.export(base, new.path, scratch)
+    try:
+        return read_spec_set(scratch, prefix) if is_spec_set(scratch) else None
+    except NvspecError as error:
+        message = f"The spec set cannot be read as of {base}. Choose another base."
+        raise NvspecError(message, error.findings) from error
 
 
 def _row_change(old: Entry | None, new: Entry | None) -> Change:

@@ -9,6 +9,7 @@ from nvspec.diff.wording import ARROW, UNKNOWN
 from nvspec.report import compared
 from nvspec.report.briefing import Value
 from nvspec.report.layout import Block, Bullets, Findings, Grid, Paragraph, section
+from nvspec.report.money import flips, money_blocks
 
 _LEGEND = (
     "Ratio is the last column over the first. = marks a derived figure, and [n] a source."
@@ -51,8 +52,9 @@ def revision_blocks(diff: RevisionDiff) -> list[Block]:
     headings = ("Subject", "Metric", "Before", "After", "Ratio")
     resolved = [f"{f.file}:{f.line}: {f.rule}: {f.message}" for f in diff.resolved]
     return [
-        Paragraph(_revision_summary(diff)),
+        Paragraph(" ".join((_revision_summary(diff), *flips(diff.scenarios)))),
         *section("New findings", Findings(diff.findings)),
+        *money_blocks(diff.scenarios, diff.prices),
         *section("Claims", Grid(("Change", *headings, "Source", "Row"), claims)),
         *section("Derived figures", Grid((*headings, "Why"), derived)),
         *section("Findings that are gone", Bullets(resolved)),
@@ -65,6 +67,8 @@ def _revision_summary(diff: RevisionDiff) -> str:
         return sum(change.status == status for change in diff.changes)
 
     if not (diff.changes or diff.findings or diff.resolved):
+        if diff.prices or any(each.has_changed for each in diff.scenarios):
+            return f"No claim has changed since {diff.base}."
         return (
             f"No figure has changed since {diff.base}{', but see the notes' if diff.notes else ''}."
         )

@@ -1,26 +1,24 @@
 """Write an input or an outcome for people, by the unit that its name carries."""
 
-import re
-
 from nvspec.core.display import number, quantity, significant
 
-_SHARES = ("mfu", "utilisation", "discount_rate", "support_share", "power_share")
+SHARES = ("mfu", "utilisation", "discount_rate", "support_share", "power_share")
 _MONEY_STEPS = ((1e9, "B"), (1e6, "M"))
 
 
-def money(usd: float) -> str:
-    """To three digits, which is more than any price here supports."""
-    rounded = significant(usd, 3)
+def money(usd: float, digits: int = 3) -> str:
+    """Three digits are more than any price here supports."""
+    rounded = significant(usd, digits)
     for size, letter in _MONEY_STEPS:
         if rounded >= size:
-            return (
-                f"${rounded / size:,.3g}{letter}"
-                if rounded < 1e12
-                else f"${rounded / size:,.0f}{letter}"
-            )
-    if rounded >= 100 or not rounded:
-        return f"${rounded:,.0f}"
-    return f"${rounded:.2f}" if round(rounded, 2) == rounded else f"${rounded:.3g}"
+            return f"${significant(rounded / size, digits):,.12g}{letter}"
+    if rounded >= 10 ** min(digits - 1, 2) or not rounded:
+        return f"${rounded:,.12g}"
+    return f"${rounded:.2f}" if round(rounded, 2) == rounded else f"${rounded:.{digits}g}"
+
+
+def is_money(name: str) -> bool:
+    return "usd" in name.split("_")
 
 
 def figure(name: str, value: object) -> str:
@@ -29,9 +27,9 @@ def figure(name: str, value: object) -> str:
         return "yes" if value else "no"
     if not isinstance(value, int | float):
         return "" if value is None else str(value)
-    if re.search(r"(^|_)usd(_|$)", name):
+    if is_money(name):
         return money(value)
-    if name in _SHARES:
+    if name in SHARES:
         return f"{number(significant(100 * value, 3))}%"
     if name.endswith("_bytes"):
         return quantity(value, "bytes")

@@ -26,7 +26,10 @@ _LEFT_OUT = (
     "sent_bytes",
     "cost_basis",
 )
-_TOO_CLOSE = 0.7
+_DOUBTS = {
+    "margin": "The lead is too small for the inputs to show: too close to call.",
+    "bands": "The bands overlap: too close to call.",
+}
 _MOST_LINES, _MOST_VARIANTS, _MOST_CONDITIONS = 8, 40, 3
 
 
@@ -58,7 +61,11 @@ def scenario_blocks(report: ScenarioReport) -> list[Block]:
 
 
 def objective(report: ScenarioReport, option: OptionResult) -> str:
-    return _OBJECTIVES[report.objective].format(figure(report.objective, option.value))
+    return in_words(report.objective, option.value)
+
+
+def in_words(objective: str, value: float | None) -> str:
+    return _OBJECTIVES[objective].format(figure(objective, value))
 
 
 def _counted(report: ScenarioReport, option: OptionResult) -> str:
@@ -85,8 +92,10 @@ def verdict(report: ScenarioReport) -> Iterator[str]:
     yield f"{_counted(report, others[0])} takes {objective(report, others[0])}{ratio}."
     share, is_stated = best.win_share or 0, any(each.is_stated for each in report.sensitivity)
     if share < 1 or is_stated or best.value_low != best.value_high:
-        doubt = ": too close to call" if share < _TOO_CLOSE else ""
+        doubt = ": too close to call" if report.too_close == "draws" else ""
         yield f"The winner stays the winner in {share:.0%} of {DRAWS:,} draws{doubt}."
+    if report.too_close in _DOUBTS:
+        yield _DOUBTS[report.too_close]
 
 
 def break_even(found: BreakEven, names: Mapping[str, str]) -> str:

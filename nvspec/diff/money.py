@@ -1,0 +1,117 @@
+"""What an edit of the spec set does to its prices, and to each scenario's result."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from nvspec.catalog.specset import SpecSet
+from nvspec.core.errors import NvspecError
+from nvspec.decide.opening import FOLDER, scenario_files
+from nvspec.decide.scenario_file import read_scenario
+from nvspec.decide.study import OptionResult, standings, too_close
+
+
+@dataclass(frozen=True)
+class PriceChange:
+    subject: str
+    item: str
+    old: float | None
+    new: float | None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`values` has each ranked option's objective by its id, the winner's first.
+
+    `usd_per_year` is the winner's, where it has a price.
+    """
+
+    objective: str = ""
+    winner: str | None = None
+    names: dict[str, str] | None = None
+    values: dict[str, float] | None = None
+    usd_per_year: float | None = None
+    is_too_close: bool = False
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class ScenarioChange:
+    """A side is None where the scenario is not there. `flips` means that another option wins."""
+
+    scenario: str
+    old: Standing | None
+    new: Standing | None
+    flips: bool
+    has_changed: bool
+
+
+def price_changes(old: SpecSet | None, new: SpecSet) -> tuple[PriceChange, ...]:
+    before, after = (
+        {(row.subject, row.item): row.value for row in each.prices.rows} if each else {}
+        for each in (old, new)
+    )
+    if old is None or old.errors or new.errors:
+        return ()
+    return tuple(
+        PriceChange(*key, before.get(key), after.get(key))
+        for key in sorted(before | after)
+        if before.get(key) != after.get(key)
+    )
+
+
+def scenario_changes(old: SpecSet | None, new: SpecSet) -> tuple[ScenarioChange, ...]:
+    """Each of the set's own scenarios, and those of the bundled ones that it moves."""
+    own = {path.stem for each in (old, new) if each for path in (each.path / FOLDER).glob("*.toml")}
+    before, after = _files(old), _files(new)
+    has_same_tables = old is not None and old.digest == new.digest
+
+    def change(name: str) -> ScenarioChange:
+        now = _standing(after[name], new) if name in after else None
+        was = _standing(before[name], old) if old and name in before else None
+        flips = bool(was and now and not (was.problem or now.problem) and was.winner != now.winner)
+        return ScenarioChange(name, was, now, flips, not _are_alike(was, now))
+
+    inherited = () if has_same_tables or not old or new.errors or old.errors else after
+    changes = map(change, sorted({*own, *inherited}))
+    return tuple(each for each in changes if each.has_changed or each.scenario in own)
+
+
+def _files(specs: SpecSet | None) -> dict[str, Path]:
+    if specs is None:
+        return {}
+    files = scenario_files(specs).items()
+    return {n: p for n, p in files if specs.extends_bundled or p.parent == specs.path / FOLDER}
+
+
+def _standing(path: Path, specs: SpecSet) -> Standing:
+    if specs.errors:
+        return Standing(problem="The spec set has faulty rows.")
+    try:
+        scenario = read_scenario(path, specs)
+    except NvspecError as error:
+        first = error.findings[0] if error.findings else None
+        return Standing(problem=f"Line {first.line}: {first.message}" if first else error.message)
+    options = standings(scenario, specs)
+    ranked: Sequence[OptionResult] = [each for each in options if each.rank]
+    return Standing(
+        objective=scenario.objective,
+        winner=ranked[0].id if ranked else None,
+        names={each.id: each.name for each in options},
+        values={each.id: each.value or 0.0 for each in ranked},
+        usd_per_year=ranked[0].outcomes.get("usd_per_year") if ranked else None,
+        is_too_close=too_close(ranked) is not None,
+    )
+
+
+def _are_alike(old: Standing | None, new: Standing | None) -> bool:
+    if old is None or new is None:
+        return False
+    before, after = ({**(s.values or {}), "": s.usd_per_year or 0.0} for s in (old, new))
+    return (
+        (old.objective, old.problem, old.is_too_close)
+        == (new.objective, new.problem, new.is_too_close)
+        and list(before) == list(after)
+        and all(math.isclose(before[name], after[name]) for name in before)
+    )
