@@ -2,11 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: brief test format installs ci-tools speed libraries
+.PHONY: brief test format installs ci-tools viewers speed libraries
 
 brief: $(INSTALLED) libraries
 	$(BIN)/nvspec check
 	$(BIN)/nvspec brief -o reports
+	$(BIN)/nvspec brief specs/scenarios/*.toml --xlsx -o reports
 
 test: $(INSTALLED) libraries
 	$(BIN)/ruff check .
@@ -25,6 +26,10 @@ installs: $(INSTALLED) libraries
 ci-tools: $(INSTALLED)
 	sh scripts/ci-tools.sh .venv/tools
 	$(BIN)/pytest -m ci_tools
+
+viewers: $(INSTALLED) libraries
+	sh scripts/viewers.sh
+	$(BIN)/pytest -m viewers --numprocesses=2
 
 # The peer needs its other dependencies only to fetch models.
 speed: $(INSTALLED)

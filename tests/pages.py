@@ -3,9 +3,15 @@
 import os
 import re
 from html import unescape
+from pathlib import Path
 
 import pytest
 
+from nvspec.decide.opening import open_scenario
+from nvspec.report.decision.case import studied
+from nvspec.report.decision.compose import compose_decision
+from nvspec.report.html import render_html
+from nvspec.report.imprint import checked_imprint
 from nvspec.report.pdf import MissingLibrariesError, render_pdf
 
 POINTS_PER_MM = 72 / 25.4
@@ -42,3 +48,29 @@ def assert_numbered_vector_and_unclipped(pages):
         assert max(char["x1"] for char in page.chars if char["text"].strip()) <= page.width - margin
         fonts = {char["fontname"].partition("+")[2].split("-")[0] for char in page.chars}
         assert fonts == {"Briefing"}
+
+
+def crowded_scenario(path):
+    """Eight options with long, accented names, of which one has no price."""
+    systems = ["dgx-h100", "hgx-h200", "hgx-b200", "gb200-nvl72", "mi300x-8", "mi355x-8"]
+    systems += ["p5.48xlarge", "trn2.48xlarge"]
+    options = "".join(
+        f'[options.offer{n}]\nsystem = "{system}"\n'
+        f'name = "Société Générale d’Hébergement à Besançon, Łódź und Zürich: offre n° {n}"\n'
+        for n, system in enumerate(systems)
+    )
+    path.write_text(
+        'title = "Où héberger la grappe de calcul? Acht Angebote für Zürich, Łódź und Besançon"\n'
+        'question = "Which of the eight offers serves the model for the least money?"\n'
+        '[workload]\nkind = "serving"\nmodel = "llama3-70b"\ncontext_len = 2000\n'
+        "tokens_per_s_per_user = 30\ndemand_tokens_per_s = 300_000\n"
+        f'[site]\npricing = "rent"\n{options}'
+        "[uncertainty]\ndemand_tokens_per_s = [100_000, 600_000]\n",
+        encoding="utf-8",
+    )
+    return path
+
+
+def decision_html(scenario, specs, **overrides):
+    case = studied(open_scenario(Path(scenario), overrides, specs), specs)
+    return render_html(compose_decision(case, checked_imprint(specs)))

@@ -1,29 +1,69 @@
 """Write briefings and reports."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nvspec.api.claims import diff_subjects
 from nvspec.api.sets import Specs, StrPath, load_specs
 from nvspec.core.errors import NvspecError
-from nvspec.core.files import shown, write_whole
+from nvspec.core.files import shown, write_together
+from nvspec.decide.opening import open_scenario
 from nvspec.measure.readings import HealthReport
+
+# Charts, fonts and templates are slow to import, so each function does that for itself.
+if TYPE_CHECKING:
+    from nvspec.report.html import Report
+    from nvspec.report.style import Style
 
 
 @dataclass(frozen=True)
 class BriefingFiles:
     html: Path
     pdf: Path
+    xlsx: Path | None = None
+    warnings: tuple[str, ...] = ()
 
 
-def write_briefing(folder: StrPath = "reports", *, specs: Specs = None) -> BriefingFiles:
-    """Write the NVLink briefing. Where no PDF can be made, the HTML is written before the error."""
-    # Charts, fonts and templates are slow to import, and no other command needs them.
+def write_briefing(
+    folder: StrPath = "reports", *, style: Mapping[str, object] | None = None, specs: Specs = None
+) -> BriefingFiles:
+    """Write the NVLink briefing. Where no PDF can be made, the HTML is written before the error.
+
+    `style` has the settings of [style] in briefing.toml, and goes before them.
+    """
     from nvspec.report.compose import compose
-    from nvspec.report.html import render_html
+    from nvspec.report.style import read_style
 
-    return _publish(render_html(compose(load_specs(specs))), Path(folder), "nvlink")
+    loaded = load_specs(specs)
+    look = read_style(loaded.path, style or {})
+    return _publish(compose(loaded), look, Path(folder), "nvlink")
+
+
+def write_scenario_briefing(
+    scenario: StrPath,
+    folder: StrPath = "reports",
+    *,
+    overrides: Mapping[str, object] | None = None,
+    xlsx: bool = False,
+    style: Mapping[str, object] | None = None,
+    specs: Specs = None,
+) -> BriefingFiles:
+    """Write a scenario's briefing, in files that are named after it. `xlsx` adds a workbook."""
+    from nvspec.report.decision.case import studied
+    from nvspec.report.decision.compose import compose_decision
+    from nvspec.report.decision.workbook import cost_workbook
+    from nvspec.report.imprint import checked_imprint
+    from nvspec.report.style import read_style
+
+    loaded = load_specs(specs)
+    look, imprint = read_style(loaded.path, style or {}), checked_imprint(loaded)
+    case = studied(open_scenario(Path(scenario), overrides or {}, loaded), loaded)
+    briefing = compose_decision(case, imprint)
+    workbook = cost_workbook(case, briefing, look) if xlsx else None
+    files = _publish(briefing, look, Path(folder), Path(case.scenario.file).stem, workbook)
+    return replace(files, warnings=case.report.warnings)
 
 
 def write_diff_briefing(
@@ -31,11 +71,11 @@ def write_diff_briefing(
 ) -> BriefingFiles:
     """Write a comparison of subjects, in files that are named after the first and the last."""
     from nvspec.report.comparison import compose_comparison
-    from nvspec.report.html import render_html
+    from nvspec.report.style import read_style
 
     loaded = load_specs(specs)
     briefing = compose_comparison(diff_subjects(subjects, specs=loaded), loaded)
-    return _publish(render_html(briefing), Path(folder), briefing.file_stem)
+    return _publish(briefing, read_style(loaded.path, {}), Path(folder), briefing.file_stem)
 
 
 def write_health_report(
@@ -43,22 +83,27 @@ def write_health_report(
 ) -> BriefingFiles:
     """Write an acceptance report. `specs` should be the set that the logs were judged by."""
     from nvspec.report.acceptance import compose_acceptance
+    from nvspec.report.style import read_style
+
+    loaded = load_specs(specs)
+    acceptance = compose_acceptance(report, loaded)
+    return _publish(acceptance, read_style(loaded.path, {}), Path(folder), "acceptance")
+
+
+def _publish(
+    briefing: "Report", style: "Style", folder: Path, stem: str, workbook: bytes | None = None
+) -> BriefingFiles:
     from nvspec.report.html import render_html
+    from nvspec.report.pdf import MissingLibrariesError, fitted_pdf
 
-    acceptance = compose_acceptance(report, load_specs(specs))
-    return _publish(render_html(acceptance), Path(folder), "acceptance")
-
-
-def _publish(html: str, folder: Path, stem: str) -> BriefingFiles:
-    from nvspec.report.pdf import MissingLibrariesError, render_pdf
-
-    files = BriefingFiles(folder / f"{stem}.html", folder / f"{stem}.pdf")
+    xlsx = folder / f"{stem}.xlsx" if workbook else None
+    files = BriefingFiles(folder / f"{stem}.html", folder / f"{stem}.pdf", xlsx)
+    html, others = render_html(briefing, style), {xlsx: workbook} if xlsx and workbook else {}
     try:
-        pdf = render_pdf(html)
+        html, pdf = fitted_pdf(html)
     except MissingLibrariesError as error:
-        write_whole(files.html, html.encode())
+        write_together({files.html: html.encode(), **others})
         stale = f" {shown(files.pdf)} is from an earlier run." if files.pdf.exists() else ""
         raise NvspecError(f"Wrote {shown(files.html)}, but no PDF.{stale} {error}") from error
-    write_whole(files.html, html.encode())
-    write_whole(files.pdf, pdf)
+    write_together({files.html: html.encode(), files.pdf: pdf, **others})
     return files

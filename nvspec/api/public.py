@@ -7,6 +7,7 @@ from nvspec.api.documents import (
     write_briefing,
     write_diff_briefing,
     write_health_report,
+    write_scenario_briefing,
 )
 from nvspec.api.machines import calibrate_site, measure_logs
 from nvspec.api.scenarios import run_scenario, write_sweep
@@ -78,5 +79,6 @@ __all__ = [
     "write_cases",
     "write_diff_briefing",
     "write_health_report",
+    "write_scenario_briefing",
     "write_sweep",
 ]

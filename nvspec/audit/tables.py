@@ -37,8 +37,13 @@ class Entry:
     judgement: Judgement
 
 
-def judge_tables(paths: Sequence[Path], specs: SpecSet) -> tuple[list[Entry], list[Finding]]:
-    """Every row with its judgement, in order, and the faults of the rows that cannot be read."""
+def judge_tables(
+    paths: Sequence[Path], specs: SpecSet, *, cross_check: bool = True
+) -> tuple[list[Entry], list[Finding]]:
+    """Every row with its judgement, in order, and the faults of the rows that cannot be read.
+
+    `cross_check` also holds each table's rows against each other, which takes as long again.
+    """
     tables, evidence = _read(paths), specs.evidence
     positions = [number for number, table in enumerate(tables) for _ in range(table.frame.height)]
     rows = typed_claims(tables, evidence.vocabulary).with_row_index("entry")
@@ -67,7 +72,7 @@ def judge_tables(paths: Sequence[Path], specs: SpecSet) -> tuple[list[Entry], li
     in_its_dimension = (pl.col("unit_dimension") == pl.col("dimension")) | pl.col("is_ratio")
     outcomes = [m.id for m in evidence.vocabulary.metrics.values() if m.scope == "case"]
     figures = usable.filter(in_its_dimension, ~pl.col("metric").is_in(outcomes))
-    if not figures.is_empty():
+    if cross_check and not figures.is_empty():
         judgements = with_own_arithmetic(figures, judgements, evidence)
 
     entries = [Entry(cells, claims.get(n), judgements[n]) for n, cells in enumerate(all_cells)]

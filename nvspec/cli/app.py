@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from nvspec.cli.brief import brief
 from nvspec.cli.check import check
 from nvspec.cli.console import CLAIMS_ARE_WRONG, INPUT_IS_UNUSABLE, load, terminal
 from nvspec.cli.diff import diff
@@ -69,6 +70,7 @@ def nvspec(
     context.obj = specs
 
 
+app.command()(brief)
 app.command()(check)
 app.command()(diff)
 app.command()(init)
@@ -161,18 +163,3 @@ def rules(
         sys.stdout.write(machine.as_json({"rules": chosen}))
     else:
         terminal().rules(chosen, in_detail=name is not None)
-
-
-@app.command()
-def brief(
-    context: typer.Context,
-    out: Annotated[
-        Path, typer.Option("-o", "--out", metavar="DIR", help="The folder to write to.")
-    ] = Path("reports"),
-    specs: Specs = None,
-) -> None:
-    """Write the NVLink briefing as HTML and PDF."""
-    from nvspec.api.documents import write_briefing
-
-    files = write_briefing(out, specs=specs or context.obj)
-    terminal().line(f"Wrote {files.html} and {files.pdf}.")

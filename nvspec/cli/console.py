@@ -13,7 +13,7 @@ CLAIMS_ARE_WRONG = 1
 INPUT_IS_UNUSABLE = 2
 
 
-def load(folder: Path | None) -> "SpecSet":
+def load(folder: Path | None, *, warns: bool = True) -> "SpecSet":
     """Load the spec set, and warn if its claims contradict each other."""
     from nvspec.catalog.cache import remembered
 
@@ -24,7 +24,7 @@ def load(folder: Path | None) -> "SpecSet":
         return specs, errors_among(check_specs(specs).findings)
 
     specs, errors = remembered(folder, checked)
-    if errors:
+    if errors and warns:
         first = f"{errors[0].file}:{errors[0].line}"
         warn(f"the spec set fails `nvspec check` (first at {first}), so figures may be wrong.")
     return specs

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from nvspec.core.errors import NvspecError
+
 
 class TableFormat(StrEnum):
     TEXT = "text"
@@ -29,3 +31,17 @@ Specs = Annotated[
 FORMAT_OPTION = typer.Option("--format", help="How to print the result.")
 AsTable = Annotated[TableFormat, FORMAT_OPTION]
 AsTree = Annotated[TreeFormat, FORMAT_OPTION]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="INPUT=VALUE",
+        help="Override a scenario's input; OPTION.INPUT for one option's.",
+    ),
+]
+
+
+def as_overrides(settings: list[str] | None) -> dict[str, str]:
+    if odd := next((each for each in settings or () if "=" not in each), None):
+        raise NvspecError(f"--set {odd} has no value. Write --set {odd}=VALUE.")
+    return {name: value for name, _, value in (each.partition("=") for each in settings or ())}

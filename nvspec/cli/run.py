@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nvspec.cli.console import load, terminal, warn
-from nvspec.cli.options import AsTable, Specs, TableFormat
+from nvspec.cli.options import AsTable, Overrides, Specs, TableFormat, as_overrides
 from nvspec.core.display import counted
 from nvspec.core.errors import NvspecError
 
@@ -30,14 +30,7 @@ def run(
         Path | None,
         typer.Option("-o", "--out", metavar="OUT", help="Write .csv, .xlsx, .parquet or .json."),
     ] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--set",
-            metavar="INPUT=VALUE",
-            help="Override a scenario's input; OPTION.INPUT for one option's.",
-        ),
-    ] = None,
+    settings: Overrides = None,
     break_even: Annotated[
         list[str] | None,
         typer.Option(
@@ -59,19 +52,13 @@ def run(
         check_format(out)
     loaded = load(specs or context.obj)
     if file.suffix.lower() == ".toml" or not (file.suffix or file.exists()):
-        _scenario(file, out, _overrides(settings or []), break_even or [], loaded, form)
+        _scenario(file, out, as_overrides(settings), break_even or [], loaded, form)
     elif settings or break_even:
         raise NvspecError(
             "--set and --break-even are for a scenario. In a table, change the cells."
         )
     else:
         _cases(file, out, loaded, form)
-
-
-def _overrides(settings: list[str]) -> dict[str, str]:
-    if odd := next((each for each in settings if "=" not in each), None):
-        raise NvspecError(f"--set {odd} has no value. Write --set {odd}=VALUE.")
-    return {name: value for name, _, value in (each.partition("=") for each in settings)}
 
 
 def _cases(file: Path, out: Path | None, specs: "SpecSet", form: TableFormat) -> None:

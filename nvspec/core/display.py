@@ -83,4 +83,4 @@ def visible(text: str) -> str:
 
 def lower_first(label: str) -> str:
     """A label as it reads inside a sentence. Acronyms keep their capitals."""
-    return label if label[1:2].isupper() else label[:1].lower() + label[1:]
+    return label if re.match(r"\w+[A-Z0-9]", label) else label[:1].lower() + label[1:]

@@ -1,8 +1,8 @@
 """Where the bundled files are, and how a file is read, named and written."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from nvspec.core.errors import NvspecError, unusable
@@ -42,6 +42,13 @@ def read_bytes(path: Path) -> bytes:
 def write_whole(path: Path, content: bytes, remedy: str = _ELSEWHERE) -> None:
     with drafted(path, remedy) as draft:
         draft.write_bytes(content)
+
+
+def write_together(contents: Mapping[Path, bytes]) -> None:
+    """No file is replaced until all are written, so that a full disk leaves a matching set."""
+    with ExitStack() as drafts:
+        for path, content in contents.items():
+            drafts.enter_context(drafted(path)).write_bytes(content)
 
 
 @contextmanager

@@ -8,15 +8,15 @@ from typing import Any
 
 import vl_convert
 
-from nvspec.core.display import binary_size
+from nvspec.core.display import binary_size, visible
 from nvspec.measure.readings import Point
 from nvspec.report.briefing import Chart
 
 Spec = dict[str, Any]
 
 # Dark against pale, so that the bars still differ in greyscale.
-_INK, _ACCENT, _PALE, _MUTED, _WASH = "#1b2430", "#14506b", "#c5d8e1", "#566270", "#eef4f7"
-_FONT = "Briefing Sans, sans-serif"
+INK, ACCENT, PALE, MUTED, WASH = "#1b2430", "#14506b", "#c5d8e1", "#566270", "#eef4f7"
+FONT = "Briefing Sans, sans-serif"
 _WIDTH = 430
 _ROW_HEIGHT = 24
 _LETTER_WIDTH = 6
@@ -51,13 +51,13 @@ def bar_chart(
         return marker[0] if marker and bar.whole < marker[0] < label_end else bar.whole
 
     across = {"field": "name", "type": "nominal", "sort": None, "title": None}
-    text = {"type": "text", "align": "left", "dx": 5, "fontSize": 11, "color": _INK}
+    text = {"type": "text", "align": "left", "dx": 5, "fontSize": 11, "color": INK}
     layers: list[Spec] = [
         {
             "mark": {"type": "bar", "color": colour, "height": 15},
             "encoding": {"x": along(field), "y": across},
         }
-        for field, colour in (("whole", _PALE), ("solid", _ACCENT))
+        for field, colour in (("whole", PALE), ("solid", ACCENT))
     ]
     layers.append(
         {
@@ -71,7 +71,7 @@ def bar_chart(
         layers += [
             line
             | {
-                "mark": {"type": "rule", "color": _INK, "strokeDash": [3, 2]},
+                "mark": {"type": "rule", "color": INK, "strokeDash": [3, 2]},
                 "encoding": {"x": along("at")},
             },
             line | {"mark": text | {"align": "center", "dx": 0}, "encoding": caption},
@@ -82,7 +82,7 @@ def bar_chart(
         "data": {"values": [asdict(bar) | {"label_at": label_at(bar)} for bar in bars]},
         "layer": layers,
     }
-    return _drawn(spec, "; ".join(f"{bar.name}: {bar.label}" for bar in bars))
+    return drawn(spec, "; ".join(f"{bar.name}: {bar.label}" for bar in bars))
 
 
 def curve_chart(
@@ -108,9 +108,9 @@ def curve_chart(
     axis = {
         "title": "Bus bandwidth, GB/s",
         "tickCount": 5,
-        "labelColor": _MUTED,
-        "titleColor": _MUTED,
-        "gridColor": _WASH,
+        "labelColor": MUTED,
+        "titleColor": MUTED,
+        "gridColor": WASH,
     }
 
     def layer(mark: Spec, field: str, **more: Spec) -> Spec:
@@ -127,18 +127,18 @@ def curve_chart(
     band = {"type": "area"} if len(set(sizes)) > 1 else {"type": "rule", "strokeWidth": 40}
     layers = [
         layer(
-            band | {"color": _PALE}, "expected_low_gb_per_s", y2={"field": "expected_high_gb_per_s"}
+            band | {"color": PALE}, "expected_low_gb_per_s", y2={"field": "expected_high_gb_per_s"}
         ),
-        layer({"type": "line", "color": _ACCENT, "strokeWidth": 1.5}, "busbw_gb_per_s"),
-        layer({"type": "circle", "color": _ACCENT, "size": 22, "opacity": 1}, "busbw_gb_per_s"),
+        layer({"type": "line", "color": ACCENT, "strokeWidth": 1.5}, "busbw_gb_per_s"),
+        layer({"type": "circle", "color": ACCENT, "size": 22, "opacity": 1}, "busbw_gb_per_s"),
     ]
     if ceiling:
         level = {"y": {"datum": ceiling[0], "type": "quantitative"}}
         once = {"data": {"values": [{"label": ceiling[1]}]}}
-        text = {"type": "text", "align": "left", "dx": 4, "dy": -7, "fontSize": 11, "color": _INK}
+        text = {"type": "text", "align": "left", "dx": 4, "dy": -7, "fontSize": 11, "color": INK}
         layers += [
             once
-            | {"mark": {"type": "rule", "color": _INK, "strokeDash": [3, 2]}, "encoding": level},
+            | {"mark": {"type": "rule", "color": INK, "strokeDash": [3, 2]}, "encoding": level},
             once
             | {"mark": text, "encoding": level | {"x": {"value": 0}, "text": {"field": "label"}}},
         ]
@@ -149,26 +149,41 @@ def curve_chart(
         "data": {"values": values},
         "layer": layers,
     }
-    return _drawn(spec, description)
+    return drawn(spec, description)
 
 
-def _drawn(spec: Spec, description: str) -> Chart:
+def drawn(spec: Spec, description: str) -> Chart:
     page = {"padding": 2, "background": None, "config": _CONFIG}
-    svg = vl_convert.vegalite_to_svg(spec | page, allowed_base_urls=[])
+    svg = vl_convert.vegalite_to_svg(_printable(spec | page), allowed_base_urls=[])
     # Text is measured in the renderer's own font, which is a little wider, and set in the page's.
-    return Chart(svg.replace('"sans-serif"', f'"{html.escape(_FONT)}"'), description)
+    svg = svg.replace('"sans-serif"', f'"{html.escape(FONT)}"')
+    return Chart(titled(svg, description), description)
+
+
+def _printable(content: Any) -> Any:
+    """The renderer aborts the whole process on a control character."""
+    if isinstance(content, dict):
+        return {key: _printable(value) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return list(map(_printable, content))
+    return visible(content) if isinstance(content, str) else content
+
+
+def titled(svg: str, description: str) -> str:
+    """The title is what a tagged PDF gives a screen reader."""
+    return svg.replace(">", f"><title>{html.escape(description)}</title>", 1)
 
 
 _CONFIG = {
     "aria": False,
     "view": {"stroke": None},
     "axis": {"labelFontSize": 11, "titleFontSize": 11, "titleFontWeight": "normal"},
-    "axisX": {"grid": False, "labelColor": _MUTED, "titleColor": _MUTED, "domainColor": _MUTED},
+    "axisX": {"grid": False, "labelColor": MUTED, "titleColor": MUTED, "domainColor": MUTED},
     "axisY": {
         "domain": False,
         "ticks": False,
         "labelPadding": 8,
-        "labelColor": _INK,
+        "labelColor": INK,
         "labelLimit": 220,
     },
 }

@@ -1,7 +1,7 @@
 """The claims that a reader will hear, each once, with its verdict."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from nvspec.audit.judgement import Judgement, Verdict
 from nvspec.audit.tables import Entry
@@ -18,13 +18,18 @@ Repeats = list[tuple[Claim, Judgement]]
 _ERRORS_ON_PAGE_ONE = 3
 
 
-def heard_claims(entries: Sequence[Entry], articles: Sequence[str], cite: Citations) -> Claims:
+def repeated(entries: Iterable[Entry]) -> list[Repeats]:
+    """Each claim with its repeats, the most repeated first."""
     by_claim: dict[tuple[object, ...], Repeats] = defaultdict(list)
     for entry in entries:
-        if (claim := entry.claim) and entry.cells["source"] in articles:
+        if claim := entry.claim:
             same = (claim.key, claim.interval.value, claim.inputs, entry.judgement.verdict)
             by_claim[same].append((claim, entry.judgement))
-    most_heard_first = sorted(by_claim.values(), key=len, reverse=True)
+    return sorted(by_claim.values(), key=len, reverse=True)
+
+
+def heard_claims(entries: Sequence[Entry], articles: Sequence[str], cite: Citations) -> Claims:
+    most_heard_first = repeated(each for each in entries if each.cells["source"] in articles)
 
     def with_verdict(verdict: Verdict) -> tuple[HeardClaim, ...]:
         return tuple(_heard(r, cite) for r in most_heard_first if r[0][1].verdict == verdict)
@@ -34,7 +39,7 @@ def heard_claims(entries: Sequence[Entry], articles: Sequence[str], cite: Citati
     sources = cite.evidence.vocabulary.sources
     return Claims(
         articles=len(articles),
-        total=len(by_claim),
+        total=len(most_heard_first),
         most_repeated_errors=wrong[:_ERRORS_ON_PAGE_ONE],
         wrong=wrong,
         ambiguous=with_verdict("ambiguous"),

@@ -10,6 +10,7 @@ from nvspec.core.errors import NvspecError, unusable
 from nvspec.core.files import bundled, read_bytes, shown
 from nvspec.core.names import did_you_mean
 
+SETTINGS_FILE = "briefing.toml"
 _EXPECTED = {
     "articles": ["blackwell-nvl72"],
     "systems": ["dgx-h100", "gb200-nvl72"],
@@ -34,22 +35,51 @@ class Settings:
     electricity: dict[str, Any]
 
     def fault(self, key: str, cause: str, remedy: str = "Correct it.") -> NvspecError:
-        return _fault(self.path, key, cause, remedy)
+        return located_fault(self.path, key, cause, remedy)
+
+
+@dataclass(frozen=True)
+class Unverified:
+    """A claim with no figure to check. `source` is an id, or empty."""
+
+    claim: str
+    why: str
+    question: str
+    source: str = ""
+
+
+def own_settings(folder: Path) -> dict[str, Any]:
+    return read_toml(folder / SETTINGS_FILE) if (folder / SETTINGS_FILE).exists() else {}
+
+
+def read_unverified(folder: Path) -> list[Unverified]:
+    """The set's own, then the bundled ones."""
+    found: list[Unverified] = []
+    for each in (folder, bundled("specs")):
+        try:
+            entries = own_settings(each).get("unverified", [])
+            found += (Unverified(**{k: str(v) for k, v in entry.items()}) for entry in entries)
+        except (TypeError, AttributeError) as error:
+            cause = (
+                "Each [[unverified]] takes a claim, why, a question and, if there is one, a source."
+            )
+            raise located_fault(each / SETTINGS_FILE, "unverified", cause) from error
+    return list(dict.fromkeys(found))
 
 
 def read_settings(folder: Path, vocabulary: Vocabulary) -> Settings:
-    path = folder / "briefing.toml"
-    if not path.exists():
-        path = bundled("specs") / path.name
-    given = read_toml(path)
+    """What the set's own file leaves out comes from the bundled one."""
+    own = own_settings(folder)
+    path = (folder if own.keys() - {"style", "unverified"} else bundled("specs")) / SETTINGS_FILE
+    given = own_settings(bundled("specs")) | own
     for key, example in _EXPECTED.items():
         if not isinstance(given.get(key), type(example)):
             cause = f"'{key}' is missing or of the wrong type."
-            raise _fault(path, key, cause, f"Write, for instance: {key} = {example!r}")
+            raise located_fault(path, key, cause, f"Write, for instance: {key} = {example!r}")
     for table, keys in _TABLES.items():
         entries = given[table] if isinstance(given.get(table), dict) else {}
         if missing := next((key for key in keys if key not in entries), None):
-            raise _fault(path, f"[{table}]", f"[{table}] has no '{missing}'.", "Add it.")
+            raise located_fault(path, f"[{table}]", f"[{table}] has no '{missing}'.", "Add it.")
 
     settings = Settings(
         path,
@@ -72,7 +102,7 @@ def read_settings(folder: Path, vocabulary: Vocabulary) -> Settings:
     return settings
 
 
-def _fault(path: Path, text: str, cause: str, remedy: str) -> NvspecError:
+def located_fault(path: Path, text: str, cause: str, remedy: str = "Correct it.") -> NvspecError:
     lines = read_bytes(path).decode(errors="replace").splitlines()
     line = next((n for n, line in enumerate(lines, 1) if text in line.partition("#")[0]), 1)
     return unusable(shown(path), cause, remedy, line)

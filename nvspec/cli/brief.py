@@ -1,0 +1,77 @@
+"""The `brief` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nvspec.cli.console import load, terminal, warn
+from nvspec.cli.options import Overrides, Specs, as_overrides
+from nvspec.core.display import listed
+from nvspec.core.errors import NvspecError
+
+if TYPE_CHECKING:
+    from nvspec.api.documents import BriefingFiles
+
+
+def brief(
+    context: typer.Context,
+    scenarios: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[SCENARIO]...", help="A TOML file, or a shipped scenario's name."),
+    ] = None,
+    out: Annotated[
+        Path, typer.Option("-o", "--out", metavar="DIR", help="The folder to write to.")
+    ] = Path("reports"),
+    settings: Overrides = None,
+    xlsx: Annotated[
+        bool, typer.Option("--xlsx", help="Also write the costs as a workbook with live formulas.")
+    ] = False,
+    paper: Annotated[str | None, typer.Option(metavar="A4|Letter", help="By default A4.")] = None,
+    title: Annotated[str | None, typer.Option(help="In place of the scenario's.")] = None,
+    author: Annotated[str | None, typer.Option(help="Shown under the title.")] = None,
+    logo: Annotated[Path | None, typer.Option(metavar="FILE", help="PNG, JPEG or SVG.")] = None,
+    accent: Annotated[
+        str | None, typer.Option(metavar="HEX", help="The colour of headings and charts.")
+    ] = None,
+    templates: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Files that replace blocks of the page.")
+    ] = None,
+    specs: Specs = None,
+) -> None:
+    """Write a scenario's briefing as HTML and PDF; with none, the NVLink briefing."""
+    from nvspec.api.documents import write_briefing, write_scenario_briefing
+
+    if out.suffix.lower() in (".pdf", ".html", ".xlsx") and not out.is_dir():
+        raise NvspecError(f"-o takes a folder, not a file's name. Try -o {out.with_suffix('')}.")
+    if not scenarios and (xlsx or settings):
+        raise NvspecError("--xlsx and --set need a scenario, as in `nvspec brief moe-serving`.")
+    style = {
+        "title": title,
+        "author": author,
+        "logo": logo,
+        "accent": accent,
+        "paper": paper,
+        "templates": templates,
+    }
+    loaded = load(specs or context.obj, warns=False)
+    if not scenarios:
+        _announce(write_briefing(out, style=style, specs=loaded))
+    for scenario in scenarios or ():
+        _announce(
+            write_scenario_briefing(
+                scenario,
+                out,
+                overrides=as_overrides(settings),
+                xlsx=xlsx,
+                style=style,
+                specs=loaded,
+            )
+        )
+
+
+def _announce(files: "BriefingFiles") -> None:
+    for warning in files.warnings:
+        warn(warning)
+    written = [str(path) for path in (files.html, files.pdf, files.xlsx) if path]
+    terminal().line(f"Wrote {listed(written)}.")

@@ -1,0 +1,1 @@
+"""The briefing of a scenario: a recommendation, and the working behind each of its numbers."""

@@ -1,0 +1,198 @@
+"""A scenario's costs as a workbook, with formulas that follow when an input is changed."""
+
+import io
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import xlsxwriter
+from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
+
+from nvspec.core.display import visible
+from nvspec.core.errors import NvspecError
+from nvspec.report.decision.case import Case
+from nvspec.report.decision.labels import label, unit
+from nvspec.report.decision.ledger import Ledger
+from nvspec.report.decision.model import Decision
+from nvspec.report.decision.traced import Traced, plain
+from nvspec.report.figures import SHARES, is_money
+from nvspec.report.style import Style
+
+_FIRST_OPTION, _HEADER_ROW = 2, 3
+_TOTALS = ("usd_per_year", "cost_usd", "capital_usd", "owned_usd_per_year", "rented_usd_per_year")
+# Of the job and the site, not of one system. Where the options agree, it is typed once.
+_SHARED = (
+    *("demand_tokens_per_s", "tokens", "gpus", "utilisation", "pue", "usd_per_kwh", "power_share"),
+    *("life_years", "discount_rate", "support_share", "facility_usd_per_kw", "facility_life_years"),
+    *("network_usd_per_gpu", "network_w_per_gpu"),
+)
+_INPUT_STYLE = {"font_color": "#0000FF", "bg_color": "#FFFBE6"}
+_GUIDE = (
+    "Change the blue cells, and the black ones follow. Throughput comes from the briefing: for"
+    " another speed, job or layout, brief again. Limits on power and time are not applied here."
+)
+_HOURLY = (
+    "The ranking uses the price per GPU-hour. The purchase price moves only the rows of buying."
+)
+
+
+def cost_workbook(case: Case, briefing: Decision, style: Style) -> bytes:
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        created = datetime.fromisoformat(briefing.imprint.date)
+        title = visible(style.title or briefing.title)
+        book.set_properties({"title": title, "author": visible(style.author), "created": created})
+        _CostSheet(book, case, title).write()
+        _summary_sheet(book, briefing, title)
+    return content.getvalue()
+
+
+class _CostSheet:
+    def __init__(self, book: Any, case: Case, title: str) -> None:
+        self.book, self.case, self.title = book, case, title
+        self.options = [each for each in case.ranked or case.options if _is_priced(each)]
+        if not self.options:
+            raise NvspecError(
+                "No option has a price, so there is no workbook to write. Give prices in the"
+                " scenario or in prices.csv, or leave out --xlsx."
+            )
+        self.sheet = book.add_worksheet("Cost")
+        self.last = _FIRST_OPTION + len(self.options) - 1
+        formulas = [each.formulas for each in self.options]
+        self.results = list(
+            dict.fromkeys(n for each in sorted(formulas, key=len, reverse=True) for n in each)
+        )
+        used = (name for each in formulas for formula in each.values() for name in formula.names)
+        self.inputs = [name for name in dict.fromkeys(used) if name not in self.results]
+        self.rows = {name: _HEADER_ROW + 2 + n for n, name in enumerate(self.inputs)}
+        self.rows |= {
+            name: _HEADER_ROW + 4 + len(self.inputs) + n for n, name in enumerate(self.results)
+        }
+
+    def write(self) -> None:
+        sheet, bold = self.sheet, self.book.add_format({"bold": True})
+        sheet.write_string(0, 0, self.title, self.book.add_format({"bold": True, "font_size": 14}))
+        sheet.write_string(1, 0, _GUIDE)
+        if any(each.values.get("pricing", "own") != "own" for each in self.options):
+            sheet.write_string(2, 0, _HOURLY)
+        head = {"bold": True, "bottom": 1, "text_wrap": True, "valign": "bottom"}
+        headings = ("Item", "Unit", *(each.name for each in self.options), "  Basis")
+        for column, text in enumerate(headings):
+            side = "right" if _FIRST_OPTION <= column <= self.last else "left"
+            sheet.write_string(
+                _HEADER_ROW, column, text, self.book.add_format(head | {"align": side})
+            )
+        sheet.write_string(_HEADER_ROW + 1, 0, "Inputs", bold)
+        sheet.write_string(self.rows[self.results[0]] - 1, 0, "Results", bold)
+        for name in self.rows:
+            self._row(name)
+        self._verdict(max(self.rows.values()) + 2)
+        sheet.set_column(0, 0, 38)
+        sheet.set_column(1, 1, 9)
+        sheet.set_column(_FIRST_OPTION, self.last, 18)
+        sheet.set_column(self.last + 1, self.last + 1, 70)
+        sheet.freeze_panes(_HEADER_ROW + 1, 1)
+        sheet.hide_gridlines(2)
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
+
+    def _row(self, name: str) -> None:
+        row = self.rows[name]
+        look: dict[str, object] = {"bold": name in _TOTALS}
+        self.sheet.write_string(row, 0, label(name), self.book.add_format(look))
+        self.sheet.write_string(row, 1, "USD" if is_money(name) else unit(name))
+        holders = [each for each in self.options if _uses(each, name)]
+        look |= {"num_format": _number_format(name, [each.amount(name) for each in holders])}
+        is_shared = name in _SHARED and len({each.amount(name) for each in holders}) == 1
+        first = xl_rowcol_to_cell(row, _FIRST_OPTION + self.options.index(holders[0]), col_abs=True)
+        for option in holders:
+            column, value = _FIRST_OPTION + self.options.index(option), option.amount(name)
+            if formula := option.formulas.get(name):
+                cells = {each: xl_rowcol_to_cell(self.rows[each], column) for each in formula.names}
+                text = formula.with_cells(cells)
+                if name == "payback_years":
+                    rent, running = cells["rented_usd_per_year"], cells["running_usd_per_year"]
+                    text = f'=IF({rent}>{running},{text[1:]},"never")'
+                self.sheet.write_formula(row, column, text, self.book.add_format(look), value)
+            elif is_shared and option is not holders[0]:
+                self.sheet.write_formula(
+                    row, column, f"={first}", self.book.add_format(look), value
+                )
+            else:
+                self.sheet.write_number(
+                    row, column, value, self.book.add_format(look | _INPUT_STYLE)
+                )
+        numbers = [number for each in holders if (number := each[name])]
+        grey = self.book.add_format({"font_color": "#566270", "indent": 1})
+        self.sheet.write_string(
+            row, self.last + 1, _basis(name, numbers, name in self.results), grey
+        )
+
+    def _verdict(self, row: int) -> None:
+        objective = self.case.scenario.objective
+        if not all(objective in each.formulas for each in self.options) or not self.case.ranked:
+            return
+        results, names = (
+            xl_range(at, _FIRST_OPTION, at, self.last) for at in (self.rows[objective], _HEADER_ROW)
+        )
+        look = self.book.add_format({"bold": True, "top": 1})
+        self.sheet.write_row(row, 0, [f"Least in {label(objective).lower()}", ""], look)
+        formula = f"=INDEX({names},MATCH(MIN({results}),{results},0))"
+        self.sheet.write_formula(row, _FIRST_OPTION, formula, look, self.options[0].name)
+
+
+def _is_priced(option: Ledger) -> bool:
+    return any(name in option.formulas for name in _TOTALS)
+
+
+def _uses(option: Ledger, name: str) -> bool:
+    return name in option.formulas or any(name in each.names for each in option.formulas.values())
+
+
+def _number_format(name: str, values: Sequence[float]) -> str:
+    if name in SHARES or name.endswith("annuity"):
+        return "0.0%"
+    least = min(filter(None, values), default=0)
+    is_whole = least >= 100 or (
+        all(value == round(value) for value in values) and not is_money(name)
+    )
+    decimals = "" if is_whole else ".00" if least >= 1 else ".0000"
+    return f"{'$' * is_money(name)}#,##0{decimals}"
+
+
+def _basis(name: str, numbers: Sequence[Traced], is_result: bool) -> str:
+    if is_result:
+        return " Or: ".join(dict.fromkeys(each.working.topic.method for each in numbers))
+
+    def told(number: Traced) -> str:
+        rows = (
+            f"{o.row} ({o.source.id})" if o.source else o.row for o in number.working.origins[:1]
+        )
+        return ", ".join([number.basis, *rows])
+
+    return "; ".join(dict.fromkeys(map(told, numbers)))
+
+
+def _summary_sheet(book: Any, briefing: Decision, title: str) -> None:
+    sheet, imprint, summary = book.add_worksheet("Briefing"), briefing.imprint, briefing.summary
+    bold, wrapped = (
+        book.add_format({"text_wrap": True, "valign": "top", "bold": b}) for b in (True, False)
+    )
+    advice = summary.recommendation
+    lines = [
+        ("Title", title),
+        ("Question", briefing.question),
+        ("As briefed", advice.verdict + " ".join(map(plain, advice.sentences))),
+        ("Placeholder prices", plain(summary.placeholders) or "None"),
+        ("Date", imprint.date),
+        ("Data", f"{imprint.data_version}, digest {imprint.digest}"),
+        *(
+            (each.id, f"{each.title}. {each.publisher}. Evidence: {each.evidence}. {each.url}")
+            for each in briefing.sources
+        ),
+    ]
+    for row, (name, text) in enumerate(lines):
+        sheet.write_string(row, 0, name, bold)
+        sheet.write_string(row, 1, text, wrapped)
+    sheet.set_column(0, 0, 24)
+    sheet.set_column(1, 1, 110)

@@ -1,0 +1,112 @@
+"""The briefings in a real browser, and the workbooks in a real spreadsheet."""
+
+import shutil
+import subprocess
+
+import openpyxl
+import pytest
+from conftest import ROOT
+from pages import crowded_scenario, decision_html
+from playwright.sync_api import sync_playwright
+
+import nvspec
+from nvspec.decide.opening import open_scenario
+from nvspec.report.decision.case import studied
+from nvspec.report.decision.compose import compose_decision
+from nvspec.report.decision.labels import label
+from nvspec.report.decision.workbook import cost_workbook
+from nvspec.report.imprint import checked_imprint
+from nvspec.report.style import Style
+
+pytestmark = pytest.mark.viewers
+
+SHIPPED = sorted(path.stem for path in (ROOT / "specs/scenarios").glob("*.toml"))
+BROKEN_LINKS = """() => [...document.querySelectorAll('a[href^="#"]')]
+    .map(link => link.hash).filter(hash => !document.querySelector(hash))"""
+TOO_WIDE = """() => [...document.querySelectorAll('body *')]
+    .filter(each => each.getBoundingClientRect().right > innerWidth + 1)
+    .map(each => each.outerHTML.slice(0, 80))"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+
+
+@pytest.mark.parametrize("name", [*SHIPPED, "crowded"])
+def test_on_a_phone(name, browser, specs, tmp_path):
+    scenario = crowded_scenario(tmp_path / "crowded.toml") if name == "crowded" else name
+    path = tmp_path / "page.html"
+    path.write_text(decision_html(scenario, specs), encoding="utf-8")
+    page, requests, complaints = browser.new_page(viewport={"width": 390, "height": 800}), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    page.goto(path.as_uri())
+    assert page.evaluate(BROKEN_LINKS) == []
+    assert page.evaluate(TOO_WIDE) == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.locator("a.number").first.click()
+    assert 0 <= page.locator(".notes li:target").bounding_box()["y"] < 800
+    assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+    assert complaints == []
+    page.close()
+
+
+def recalculated(case, folder, changes):
+    """The cost sheet's rows by label. Saving with openpyxl drops the values that were stored."""
+    briefing = compose_decision(case, checked_imprint(case.specs))
+    path = folder / "cost.xlsx"
+    path.write_bytes(cost_workbook(case, briefing, Style()))
+    book = openpyxl.load_workbook(path)
+    for row in book["Cost"].iter_rows():
+        if row[0].value in changes:
+            row[2].value = changes.pop(row[0].value)
+    assert changes == {}
+    book.save(path)
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    arguments = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "new", path]
+    subprocess.run(arguments, cwd=folder, check=True, capture_output=True)
+    sheet = openpyxl.load_workbook(folder / "new/cost.xlsx", data_only=True)["Cost"]
+    return {row[0]: row[2:] for row in sheet.iter_rows(values_only=True)}
+
+
+@pytest.mark.parametrize(
+    ("name", "setting"),
+    [
+        *((name, {}) for name in SHIPPED),
+        ("moe-serving", {"pricing": "on-demand", "utilisation": 0.6}),
+        ("moe-serving", {"pricing": "own", "discount_rate": 0, "rack.gpus_per_system": 64}),
+        ("moe-decode-fabrics", {"gpus": 1080}),
+    ],
+)
+def test_every_formula_gives_the_engines_value(name, setting, specs, tmp_path):
+    case = studied(open_scenario(ROOT / f"specs/scenarios/{name}.toml", setting, specs), specs)
+    rows = recalculated(case, tmp_path, {})
+    for column, option in enumerate(case.ranked):
+        assert {"systems", "gpus_paid"} < option.formulas.keys()
+        found = {each: rows[label(each)][column] for each in option.formulas}
+        assert found == pytest.approx({each: option.values[each] for each in found}, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("moe-serving", {"demand_tokens_per_s": 50_000, "rack.usd_per_gpu_hour": 2.5}),
+        ("llama-405b-training", {"life_years": 3, "pue": 1.5, "rubin.purchase_usd": 2e7}),
+    ],
+)
+def test_changed_inputs_give_what_the_engine_gives(name, changes, specs, tmp_path):
+    case = studied(open_scenario(ROOT / f"specs/scenarios/{name}.toml", {}, specs), specs)
+    typed = {label(key.rpartition(".")[2]): value for key, value in changes.items()}
+    rows = recalculated(case, tmp_path, typed)
+    report = nvspec.run_scenario(name, overrides=changes, specs=specs)
+    expected = {each.id: each.value for each in report.options if each.rank}
+    found = dict(
+        zip((each.id for each in case.ranked), rows[label(report.objective)], strict=False)
+    )
+    assert found == pytest.approx(expected, rel=1e-9)
+    assert report.winner != case.report.winner
+    (verdict,) = (cells[0] for title, cells in rows.items() if str(title).startswith("Least in"))
+    assert verdict == report.options[0].name
