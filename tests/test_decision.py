@@ -176,3 +176,31 @@ def test_the_recorded_errors_are_those_of_the_docs():
         median, p90, share = (row[f"left_out_{name}"] for name in ("median", "p90", "in_band"))
         assert re.search(rf"\| {median} (/|\| [\d.]+ \|) {p90} (\(|\| ){share}%", docs), row
     assert len(rows) == 6
+
+
+def test_buying_and_renting_one_system_share_their_prices(table, specs):
+    path = table(
+        '[workload]\nkind = "ownership"\nsystem = "dgx-h100"\ngpus = 64',
+        '[options.buy]\npurchase_usd = 250_000\n[options.rent]\npricing = "rent"',
+        "usd_per_gpu_hour = 2.0",
+        name="own.toml",
+    )
+    # $4.06M at the start, over 64 × $2 × 8,760 of rent less $164,000 of running cost.
+    assert "Payback of buying4.24 years4.24 years" in said(decision_html(path, specs), "cash")
+
+
+def test_a_lone_option_is_drawn_and_moves_with_its_price(table, specs):
+    path = table(OWNING.format(name="A", second=1).partition("[options.second]")[0], name="a.toml")
+    page = decision_html(path, specs)
+    assert "NaN" not in page.partition("<body>")[2]
+    assert "$1.60 to $2.400.8x1.2x" in said(page, "sensitivity")
+
+
+def test_a_decode_batch_that_does_not_fit_is_not_ranked(table, specs):
+    path = table(
+        '[workload]\nkind = "decode"\nsystem = "dgx-h100"\nmodel = "llama3-70b"',
+        "context_len = 1000\nbatch_per_gpu = 1\nprecision = 'bf16'",
+        "[options.one]\ngpus = 1\n[options.eight]\ngpus = 8",
+        name="decode.toml",
+    )
+    assert "one is not ranked. It does not fit in memory" in said(decision_html(path, specs))

@@ -44,7 +44,9 @@ def test_the_pdf_is_a4_tagged_and_bookmarked(tmp_path, specs):
             title for _, title, *_ in pdf.doc.get_outlines()
         }
         assert "StructTreeRoot" in pdf.doc.catalog
-        assert all(page.extract_text().startswith("GB200 NVL72 or HGX") for page in pdf.pages)
+        assert all(
+            "GB200 NVL72 or HGX" in page.crop((0, 0, 595, 70)).extract_text() for page in pdf.pages
+        )
         assert len(pdf.pages[0].annots) > 50
 
 

@@ -17,7 +17,7 @@ PRICES = (
     [
         # 72 GPUs × 8,760 hours × $0.29 more.
         (2.5, "| \\$1.39M a year | \\$1.58M a year | +\\$183,000 a year (+13%) | unchanged: GB200"),
-        (6, "| \\$3.69M a year | +\\$2.3M a year (+160%) | FLIPS: GB200 NVL72 -> HGX B200 |"),
+        (6, "| \\$3.69M a year | +\\$2.3M a year (+165%) | FLIPS: GB200 NVL72 -> HGX B200 |"),
     ],
 )
 def test_a_new_price_moves_a_bundled_scenario(price, words, git, team, command):

@@ -31,6 +31,9 @@ def assess(scenario: Scenario, variants: pl.DataFrame, specs: SpecSet) -> pl.Dat
         case plain:
             result = rows.select(LUCK).hstack(outcomes(plain, rows, specs))
             result = result.with_columns(c("time_s") * slowdown()).drop(LUCK)
+            if "fits" in result.columns:
+                no_room = pl.when(~c("fits")).then(pl.lit(training_search.NO_FIT))
+                result = result.with_columns(problem=pl.coalesce("problem", no_room))
     # Ties go to the option that is listed first.
     rank = pl.when(c("problem").is_null()).then(scenario.objective).rank("ordinal").over("variant")
     ranked = rows.select("variant", "option").hstack(result).with_columns(rank=rank)

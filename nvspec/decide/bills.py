@@ -10,7 +10,7 @@ from nvspec.decide.scenario import Option, Scenario, Value
 from nvspec.decide.study import OptionResult
 from nvspec.decide.values import UsedInput, used_inputs
 from nvspec.engine.bulk import worked_out
-from nvspec.engine.ownership import HOURLY, PARTS, WORKLOAD
+from nvspec.engine.ownership import HOURLY, OWN_ITEMS, PARTS, WORKLOAD
 
 RENT = HOURLY["rent"]
 _RENTED = ("rent", "on-demand")
@@ -29,10 +29,6 @@ class Bill:
     inputs: Mapping[str, UsedInput]
     amounts: Mapping[str, float]
 
-    @property
-    def pricing(self) -> str:
-        return str(self.case.get("pricing", "own"))
-
 
 def bills(scenario: Scenario, results: Sequence[OptionResult], specs: SpecSet) -> dict[str, Bill]:
     """By option. One that has no number of GPUs has none."""
@@ -45,7 +41,7 @@ def bills(scenario: Scenario, results: Sequence[OptionResult], specs: SpecSet) -
     if not options:
         return {}
     ways = {
-        (option.id, way): replace(option, id=f"{way} {option.id}", inputs=_paid(option, way))
+        (option.id, way): _paid(option, way, options, specs)
         for option in options
         for way in ("chosen", "own", "rent")
     }
@@ -58,11 +54,11 @@ def bills(scenario: Scenario, results: Sequence[OptionResult], specs: SpecSet) -
         chosen, own, rent = (rows[option.id, way] for way in ("chosen", "own", "rent"))
         found = (
             replace(each, name=RENT) if (way, each.name) == ("rent", "usd_per_gpu_hour") else each
-            for way in ("own", "rent", "chosen")
+            for way in ("rent", "chosen", "own")
             for each in used
             if each.option == ways[option.id, way].id
         )
-        inputs = {each.name: each for each in found}
+        inputs = {each.name: each for each in found if each.name != "pricing"}
         amounts = {name: chosen[name] for name in _FLEET}
         totals = {"usd_per_year": chosen, "owned_usd_per_year": own, "rented_usd_per_year": rent}
         amounts |= {name: row["usd_per_year"] for name, row in totals.items() if not row["problem"]}
@@ -78,14 +74,28 @@ def _of_ownership(inputs: Mapping[str, Value]) -> dict[str, Value]:
     return {name: value for name, value in inputs.items() if name in OWNERSHIP}
 
 
-def _paid(option: Option, way: str) -> dict[str, Value]:
-    """A given hourly price belongs to the way of paying that it was given for."""
-    chosen = option.inputs.get("pricing", "own")
-    pricing = chosen if way == "chosen" or (way == "rent" and chosen in _RENTED) else way
-    inputs = {**option.inputs, "pricing": pricing}
-    if pricing != chosen or pricing == "own":
+def _paid(option: Option, way: str, options: Sequence[Option], specs: SpecSet) -> Option:
+    """The option, paid for in this way: at the prices of another with its system, if one is."""
+
+    def is_paid_so(each: Option) -> bool:
+        return each.inputs.get("pricing", "own") in (_RENTED if way == "rent" else [way])
+
+    def system(each: Option) -> str | None:
+        return specs.evidence.vocabulary.subject_id(str(each.inputs["system"]))
+
+    inputs, lines = dict(option.inputs), dict(option.lines)
+    if way != "chosen" and not is_paid_so(option):
         inputs.pop("usd_per_gpu_hour", None)
-    return inputs
+        inputs["pricing"] = way
+        if twin := next(
+            (o for o in options if is_paid_so(o) and system(o) == system(option)), None
+        ):
+            prices = ("usd_per_gpu_hour",) if way == "rent" else OWN_ITEMS
+            inputs |= {name: twin.inputs[name] for name in prices if name in twin.inputs}
+            lines |= {name: twin.lines[name] for name in prices if name in twin.lines}
+    if inputs.get("pricing", "own") == "own":
+        inputs.pop("usd_per_gpu_hour", None)
+    return replace(option, id=f"{way} {option.id}", inputs=inputs, lines=lines)
 
 
 def _cash(amounts: Mapping[str, float], years: float) -> dict[str, float]:

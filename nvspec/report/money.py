@@ -72,7 +72,10 @@ def _moved(objective: str, old: float | None, new: float | None) -> str:
     if not old or new is None or not (share := round(new / old - 1, 9)):
         return ""
     step = in_words(objective, significant(abs(new - old), 3))
-    return f"{'+' if share > 0 else '-'}{step} ({significant(100 * share, 2):+g}%)"
+    return (
+        f"{'+' if share > 0 else '-'}{step}"
+        f" ({round(100 * share) or significant(100 * share, 1):+g}%)"
+    )
 
 
 def _advice(change: ScenarioChange) -> str:

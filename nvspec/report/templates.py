@@ -20,6 +20,7 @@ _SUFFIX, _EXTRA_STYLES = ".html.j2", "extra.css"
 _UNBREAKABLE = re.compile(
     r"[0-9][0-9.,]* ([kMGTP]?[Bb](/s)?|[mµ]?s|[kM]W|tokens/s|years)\b|\b(one|two)-way|--[a-z-]+"
 )
+_LONG_WORD = re.compile(r"([^\s-]{19,})")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -102,5 +103,11 @@ def _environment(kind: type[jinja2.Environment], loader: jinja2.BaseLoader) -> j
 
 
 def _unbroken(text: str) -> Markup:
-    """Escape the text, and keep a line from breaking inside "1.8 TB/s" or "two-way"."""
-    return Markup(_UNBREAKABLE.sub(r'<span class="unbroken">\g<0></span>', str(escape(text))))
+    """Escape the text. A line may break inside a long word, but not "1.8 TB/s" or "two-way"."""
+    pieces = _LONG_WORD.split(text)
+    return Markup().join(
+        Markup('<span class="long-word">{}</span>').format(piece)
+        if n % 2
+        else Markup(_UNBREAKABLE.sub(r'<span class="unbroken">\g<0></span>', str(escape(piece))))
+        for n, piece in enumerate(pieces)
+    )

@@ -74,6 +74,8 @@ def section(case: Case) -> Section:
         "These errors are those of the bundled constants. The model’s form was chosen with all"
         " the measurements in view, so they are somewhat optimistic."
     )
+    if any(each.values.get("via") == "pcie" for each in case.ranked):
+        caveat += " They do not cover the host path, which was fitted on PCIe cards as stand-ins."
     return Section(((f"{use} {formulas}",),), tables=(table,), remarks=(*bases, (caveat,)))
 
 

@@ -1,6 +1,7 @@
 """The one chart that carries the argument."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -25,7 +26,7 @@ _SIZES = {"collective": ("size_bytes", 1e-6, 4), "dispatch": ("batch_per_gpu", 1
 
 def argument(case: Case) -> Exhibit | None:
     if case.kind == "serving" and case.ranked:
-        return _by_speed(case)
+        return _partly_idle(case) or _by_speed(case)
     if case.kind in _SIZES and case.ranked:
         return _by_size(case)
     shown = case.ranked or [each for each in case.options if each[case.scenario.objective]]
@@ -56,6 +57,24 @@ def leading(series: Sequence[Series]) -> tuple[Sequence[Series], str]:
     return series[:_MOST_LINES], "Only the leading options are drawn." * (len(series) > _MOST_LINES)
 
 
+def _partly_idle(case: Case) -> Exhibit | None:
+    """Where the demand is too small for the option that is cheapest when full."""
+    best, full, served = case.ranked[0], "usd_per_million_tokens", "usd_per_million_served"
+    rival = min(case.ranked, key=lambda each: each.amount(full))
+    if case.scenario.objective != "usd_per_year" or rival.amount(full) == best.amount(full):
+        return None
+    headline = say(
+        "At this demand a million tokens cost {} on {}. {} would cost {} if it were full, but"
+        " partly idle it costs {}.",
+        best[served],
+        best.short,
+        rival.short,
+        rival[full],
+        rival[served],
+    )
+    return replace(_ranking(case, case.ranked), headline=headline)
+
+
 def _by_speed(case: Case) -> Exhibit:
     best = case.ranked[0]
     target, is_priced = best.amount(_SPEED), case.scenario.objective == "usd_per_year"
@@ -80,7 +99,7 @@ def _by_speed(case: Case) -> Exhibit:
     title = "Cost per million tokens" if is_priced else ""
     axes = axis_of(_SPEED), axis_of(outcome, title, is_log=is_priced)
     marker = target, f"Target: {worded(_SPEED, target)}"
-    dots = "Dots are measured, and the lines join them." if measured else ""
+    dots = "Dots are the measured curve’s points." if measured else ""
     modelled = "A line without dots is modelled." if any(not s.dots for s in series) else ""
     caption = " ".join(
         filter(None, (left_out, dots, modelled, "Costs are at capacity." * is_priced))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from nvspec.decide.bills import RENT
 from nvspec.report.decision.argument import axis_of
 from nvspec.report.decision.case import Case
 from nvspec.report.decision.ledger import Ledger
@@ -11,6 +12,7 @@ from nvspec.report.decision.tables import named_rows, side_by_side
 from nvspec.report.decision.traced import Text, plain, say
 
 _ROWS = (
+    *("purchase_usd", RENT),
     *("hardware_usd", "network_usd", "facility_usd", "capital_usd"),
     *("energy_usd_per_year", "support_usd_per_year", "owned_usd_per_year", "rented_usd_per_year"),
     *("owned_cash_usd", "rented_cash_usd", "payback_years"),
@@ -54,7 +56,7 @@ def _explanation(case: Case, first: Ledger) -> Iterator[Text]:
     if not first["owned_usd_per_year"]:
         yield say(
             "What buying {} would cost is unknown: it needs a purchase price and a power rating.",
-            first.short,
+            first.system_name,
         )
     else:
         yield say(
@@ -77,12 +79,14 @@ def _buy_or_rent(option: Ledger) -> Exhibit | None:
     ]
     if 0 < option.amount("payback_years") <= life:
         headline = say(
-            "Buying {} pays back against renting after {}.", option.short, option["payback_years"]
+            "Buying {} pays back against renting after {}.",
+            option.system_name,
+            option["payback_years"],
         )
     else:
         headline = say(
             "Buying {} does not pay back against renting within {}.",
-            option.short,
+            option.system_name,
             option["life_years"],
         )
     axes = (

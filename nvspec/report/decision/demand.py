@@ -1,6 +1,6 @@
 """Cost against demand, in whole boxes and racks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,11 +10,6 @@ from nvspec.decide.rows import outcomes
 from nvspec.engine.counting import rounded_up
 from nvspec.report.decision.argument import along, axis_of, leading
 from nvspec.report.decision.case import Case
-from nvspec.report.decision.labels import (
-    DERIVED_DIGITS,
-    MODELLED_DIGITS,
-    rounded,
-)
 from nvspec.report.decision.ledger import Ledger
 from nvspec.report.decision.model import Exhibit, Section
 from nvspec.report.decision.plots import Point, Series, line_chart
@@ -22,72 +17,70 @@ from nvspec.report.decision.recommendation import fleet
 from nvspec.report.decision.traced import Text, plain, say
 from nvspec.report.decision.turning import DEMAND, conditions, turns
 
-_STEPS = 300
+_STEPS, _MOST_TOLD = 300, 4
+_WHOLE = "Boxes and racks are bought whole"
+_METHODS = {
+    "serving": f"{_WHOLE}, and run at the target speed.",
+    "training": f"Modelled. {_WHOLE}, and each GPU keeps the throughput of its layout above.",
+    "ownership": f"{_WHOLE}.",
+}
+_AXES = {
+    "training": ("tokens_per_s_per_gpu", "Training pace"),
+    "ownership": ("gpus", "GPUs needed"),
+}
 
 
 def demand_section(case: Case) -> Section | None:
     options = [each for each in case.ranked if each["usd_per_year"]]
-    if not options or case.kind not in ("serving", "training", "ownership"):
+    if not options or case.kind not in _METHODS:
         return None
     best = options[0]
     if case.kind == "serving":
         now, axis = best.amount(DEMAND), axis_of(DEMAND)
         lines = along(case, DEMAND, _demands(now), "usd_per_year")
-        method = "Each step is one more box or rack, at the target speed."
     else:
         rates = {each.id: each.amount("tokens_per_s_per_gpu") or 1.0 for each in options}
-        now = rates[best.id] * best.amount("gpus")
-        is_training = case.kind == "training"
-        axis = (
-            axis_of("tokens_per_s_per_gpu", "Training pace")
-            if is_training
-            else axis_of("gpus", "GPUs needed")
-        )
+        now, axis = rates[best.id] * best.amount("gpus"), axis_of(*_AXES[case.kind])
         lines = {each.id: _by_gpus(each, _demands(now), rates[each.id]) for each in options}
-        method = "Each step is one more box or rack." + is_training * (
-            " Each GPU is taken to keep the throughput of its layout above, so the lines are"
-            " modelled."
-        )
-    series: Sequence[Series] = [
-        Series(each.short, _stepped(lines[each.id])) for each in case.options if lines.get(each.id)
-    ]
-    series, left_out = leading(series)
-    crossings = [turn for turn in turns(case) if turn.key.name == DEMAND]
-    headline: Text = ("Cost a year rises in steps, since systems are bought whole.",)
-    if crossings:
+    series, left_out = leading(
+        [
+            Series(each.short, _stepped(lines[each.id]))
+            for each in case.options
+            if lines.get(each.id)
+        ]
+    )
+    headline = _headline(case, lines, now)
+    marker = f"Pace of {best.short}" if case.kind == "training" else f"Now: {axis.write(now)}"
+    axes = axis, axis_of("usd_per_year")
+    chart = line_chart(series, axes, plain(headline), (now, marker), has_steps=True)
+    exhibit = Exhibit(headline, chart, (f"{_METHODS[case.kind]} {left_out}",))
+    return Section(tuple(map(_as_planned, options[:_MOST_TOLD])), exhibit)
+
+
+def _headline(case: Case, lines: Mapping[str, Sequence[Point]], now: float) -> Text:
+    if crossings := [turn for turn in turns(case) if turn.key.name == DEMAND]:
         same = [each for each in crossings if each.winner is crossings[0].winner]
-        headline = say("{} wins at a demand {}.", same[0].winner.short, conditions(same))
-    chart = line_chart(
-        series,
-        (axis, axis_of("usd_per_year")),
-        plain(headline),
-        (
-            now,
-            "This plan:"
-            f" {rounded(now, DERIVED_DIGITS if case.kind != 'training' else MODELLED_DIGITS)}",
-        ),
-        has_steps=True,
-    )
-    return Section(
-        exhibit=Exhibit(headline, chart, (f"{method} {left_out}",)),
-        paragraphs=tuple(_spare(each) for each in options[:3]),
-    )
+        return say("{} wins at a demand {}.", same[0].winner.short, conditions(same))
+    costs = {option: usd for option, points in lines.items() for at, usd in points if at == now}
+    cheapest = [option for option, usd in costs.items() if usd == min(costs.values())]
+    if len(cheapest) != 1 or len(costs) == 1:
+        return ("The cost rises a whole box or rack at a time.",)
+    return say("For the same work, {} costs least a year.", case.option(cheapest[0]).short)
 
 
-def _spare(option: Ledger) -> Text:
-    room = (
-        say(", and carries up to {}", option["capacity_tokens_per_s"])
-        if option.kind == "serving"
-        else ()
-    )
-    return say(
-        "{} takes {} of {} GPUs, for {} a year{}.",
+def _as_planned(option: Ledger) -> Text:
+    told = say(
+        "As planned, {} takes {} of {} GPUs, for {} a year",
         option.short,
         fleet(option),
         option["domain_gpus"],
         option["usd_per_year"],
-        room,
     )
+    if option.kind == "serving":
+        return say("{}, and carries up to {}.", told, option["capacity_tokens_per_s"])
+    if option.kind == "training":
+        return say("{}, and is done in {}.", told, option["days"])
+    return (*told, ".")
 
 
 def _demands(now: float) -> list[float]:
@@ -107,6 +100,9 @@ def _by_gpus(option: Ledger, demands: Sequence[float], rate: float) -> list[Poin
 
 def _stepped(points: Sequence[Point]) -> list[Point]:
     """The corners of a staircase whose steps end at these points."""
+    if len({usd for _, usd in points}) > _STEPS / 2:
+        # The steps are finer than the points, and would be drawn too large.
+        return list(points)
     corners = [(0.0, points[0][1])]
     for (before, level), (_, usd) in pairwise(points):
         if usd != level:

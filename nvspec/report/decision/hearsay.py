@@ -40,6 +40,7 @@ def corrections(case: Case, entries: Sequence[Entry]) -> list[Text]:
         for repeats in repeated(entries)
         if repeats[0][1].verdict == "wrong"
         and repeats[0][1].truth
+        and repeats[0][0].metric.dimension != "text"
         and repeats[0][0].subject.id in subjects(case)
     ]
     wrong.sort(key=lambda pair: pair[0].file.startswith(inherited))
@@ -111,8 +112,13 @@ def _corrected(claim: Claim, judgement: Judgement, case: Case) -> Text:
     # The article's own arithmetic comes after the accepted figure's, and is not needed here.
     working = Working(about, topic(claim), (judgement.arithmetic or judgement.reasons[0],), origins)
     right = Traced(judgement.expected or "", basis(judgement.truth), working)
+    subject = (
+        f"{topic(claim)} ({lower_first(claim.note)})"
+        if claim.inputs and claim.note
+        else topic(claim)
+    )
     cause = f" {sentence(judgement.causes[0].explanation)}" if judgement.causes else ""
-    return say("{} is not {} but {}.{}", topic(claim), _printed(claim, case), right, (cause,))
+    return say("{} is not {} but {}.{}", subject, _printed(claim, case), right, (cause,))
 
 
 def unverified_section(
@@ -133,7 +139,7 @@ def _unverified(entry: Unverified, case: Case) -> Row:
 def _speed_ups(case: Case, entries: Sequence[Entry]) -> Iterator[Row]:
     """A row for each kind of claim. Those about other hardware stand in where there is none."""
     unchecked = (each.claim for each in entries if each.judgement.gap == "not_checkable")
-    distinct = {(c.subject.id, c.metric.id, c.note): c for c in unchecked if c}
+    distinct = {(c.subject.id, c.metric.id, c.note.partition(";")[0]): c for c in unchecked if c}
     claims = list(distinct.values())
     own = [each for each in claims if each.subject.id in subjects(case)]
     by_metric: dict[str, list[Claim]] = {}

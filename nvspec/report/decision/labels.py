@@ -110,7 +110,7 @@ _ENTRIES = {
     "weights_s": "Weights",
 }
 _WORDS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
-_EXACT = ("systems", "gpus_paid", "block_systems", "serving_gpus", "batch_per_gpu")
+_EXACT = ("systems", "gpus_paid", "block_systems", "serving_gpus")
 
 
 def label(name: str) -> str:

@@ -74,6 +74,14 @@ class Ledger:
         return {n: f for n, f in known if all(each in self.values for each in (n, *f.names))}
 
     @property
+    def system_name(self) -> str:
+        return self.specs.evidence.vocabulary.subject(self.result.system).name
+
+    @property
+    def is_rented(self) -> bool:
+        return self.values.get("pricing") in ("rent", "on-demand")
+
+    @property
     def is_modelled(self) -> bool:
         return "time_s" in self.values
 
@@ -83,9 +91,9 @@ class Ledger:
 
     def band(self) -> Traced | None:
         low, high = self.result.value_low, self.result.value_high
-        if low is None or high is None or not self.is_modelled:
+        result = self[name := self.scenario.objective]
+        if low is None or high is None or result is None or result.basis != "modelled":
             return None
-        name = self.scenario.objective
         text = methods.span(*(worded(name, end, MODELLED_DIGITS) for end in (low, high)))
         words = say("{} around {}.", text, self[name])
         return Traced(text, "modelled", Working(methods.BAND, self.short, words))

@@ -239,7 +239,7 @@ def _text(**more: object) -> Spec:
 
 
 def _of_line(values: Sequence[object]) -> Spec:
-    scale = {"domain": list(range(len(values))), "range": values}
+    scale = {"type": "ordinal", "domain": list(range(len(values))), "range": values}
     return {"field": "line", "type": "nominal", "scale": scale, "legend": None}
 
 

@@ -84,11 +84,13 @@ def _next_best(case: Case) -> Text:
     if not others and len(case.options) == 1:
         return ("No other option was put forward.",)
     if not others:
-        other = case.options[1]
+        other, *rest = case.options[1:]
+        more = (f", as {'is' if len(rest) == 1 else 'are'} {some_of([o.short for o in rest])}",)
         return say(
-            "No other option can be ranked: {} is ruled out ({}).",
+            "{} is ruled out ({}){}.",
             other.short,
             reason(other, is_inside=True),
+            more if rest else (),
         )
     name, second = case.scenario.objective, others[0]
     text = case.times(second.amount(name) / best.amount(name))

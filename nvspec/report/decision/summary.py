@@ -169,7 +169,7 @@ def _mind_changers(case: Case) -> Iterator[Text]:
         and case.report.too_close != "margin"
     ):
         yield say("{} would draw level if {}.", case.ranked[1].short, margin(case))
-    if case.ranked and "site_kw" in (best := case.ranked[0]).result.outcomes:
+    if case.ranked and "site_kw" in (best := case.ranked[0]).result.outcomes and not best.is_rented:
         yield say(
             "The site may not be able to supply and cool the {} of {}.", best["site_kw"], best.short
         )
@@ -194,6 +194,15 @@ def _confidence(case: Case) -> Iterator[Text]:
             yield ("No input was given a range, so that is too high.",)
     elif len(case.ranked) > 1:
         yield ("No input was given a range, so there are no odds.",)
+    undrawn = [
+        case.label(case.scenario.key(each.input))
+        for each in case.report.sensitivity
+        if not each.is_stated and {each.winner_at_low, each.winner_at_high} != {case.report.winner}
+    ]
+    if undrawn:
+        yield say(
+            "A change of a fifth in {}, which has no range, would overturn the result.", undrawn[0]
+        )
     if measured := [each for each in case.ranked if each.option.curve]:
         count = len({each.option.curve.source for each in measured if each.option.curve})
         whose = (
@@ -229,7 +238,7 @@ def _next_step(case: Case) -> Text:
     if case.kind != "ownership" and "benchmarks" not in case.scenario.evidence:
         is_said = steps and len(finalists) > 1 and unquoted == finalists and "quote" in steps[-1]
         steps.append(f"run your own job on {'both' if is_said else _named(finalists)}")
-    steps = steps or [f"confirm delivery, power and cooling for {finalists[0].short}"]
+    steps = steps or [f"confirm the terms and the delivery date of {finalists[0].short}"]
     return (" ".join(map(sentence, steps)),)
 
 

@@ -1,6 +1,7 @@
 """How far each input moves the winner's lead, as a chart and a table."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from nvspec.core.display import listed
 from nvspec.decide.sensitivity import USUAL_SWING, Sensitivity
@@ -17,10 +18,14 @@ from nvspec.report.decision.rows import row_of
 from nvspec.report.decision.traced import Origin, Topic, Traced, Working, say
 
 _MOST_INPUTS = 6
+_IN_STEPS = (
+    "Counts of boxes and racks move in steps, so a result can turn between the ends of a range"
+    " too. The break-evens on page one are searched for separately."
+)
 _SWING = Topic(
     "Sensitivity",
     "The ranking again, with one input at an end of its range: the best other option’s result ÷"
-    " the winner’s. With no rival, the present result ÷ the new one.",
+    " the winner’s. With no rival, the new result ÷ the present one.",
 )
 _RANGE = Topic("Ranges", f"An input without a range in the scenario moves by ±{USUAL_SWING:.0%}.")
 
@@ -30,6 +35,8 @@ def sensitivity_section(case: Case) -> Section | None:
     if not shown:
         return None
     best, *others = case.ranked
+    if not others:
+        shown = tuple(map(_inverted, shown))
     name = case.scenario.objective
     lead = others[0].amount(name) / best.amount(name) if others else 1.0
     spans = [span for each in shown for span in _spans(each, lead, case)]
@@ -40,11 +47,12 @@ def sensitivity_section(case: Case) -> Section | None:
         if flips
         else "No single input changes the winner within its range."
     )
-    title = "Best other option ÷ winner" if others else "Present result ÷ new one"
+    title = "Best other option ÷ winner" if others else "New result ÷ present one"
     axis = Axis(title, lambda ratio: f"{ratio:.3g}x", is_log=True)
     chart = span_chart(spans, axis, headline, (1.0, "Break-even" if others else "Now"))
-    caption = "Bars start at the present lead: dark to the low end, pale to the high."
-    headings = (("Input",), ("Range",), ("Lead at its low end",), ("Lead at its high end",))
+    noun = "Lead" if others else "Result"
+    caption = f"Bars start at the present {noun.lower()}: dark to the low end, pale to the high."
+    headings = (("Input",), ("Range",), *((f"{noun} at its {end} end",) for end in ("low", "high")))
     table = Table(
         headings,
         tuple(Row((_title(each, case),), tuple(_cells(each, case))) for each in shown),
@@ -61,17 +69,14 @@ def sensitivity_section(case: Case) -> Section | None:
             "{} has no ranked rival, so the bars show how far its own result moves.", best.short
         )
     )
-    return Section(
-        (
-            reading,
-            (
-                "Counts of boxes and racks move in steps, so a result can turn between the ends"
-                " of a range too. The break-evens on page one are searched for separately.",
-            ),
-        ),
-        Exhibit((headline,), chart, (caption,)),
-        (table,),
-    )
+    paragraphs = (reading, (_IN_STEPS,)) if case.kind == "serving" else (reading,)
+    return Section(paragraphs, Exhibit((headline,), chart, (caption,)), (table,))
+
+
+def _inverted(found: Sensitivity) -> Sensitivity:
+    """With no rival, a bar shows the new result over the present one."""
+    low, high = (1 / each if each else None for each in (found.ratio_at_low, found.ratio_at_high))
+    return replace(found, ratio_at_low=low, ratio_at_high=high)
 
 
 def _spans(found: Sensitivity, lead: float, case: Case) -> Iterator[Span]:

@@ -87,10 +87,15 @@ def _as_modelled(case: Case) -> list[Ledger]:
 def _about_the_curves(case: Case, modelled: Sequence[Ledger]) -> Text:
     opening = "A measured curve does not say where its time goes."
     if not modelled:
-        return (
-            f"{opening} The decode model would, given a model, a context_len and a speed that it"
-            " can reach.",
+        is_named = all(
+            {"model", "context_len"} <= each.option.inputs.keys() for each in case.ranked
         )
+        lack = (
+            "finds no layout for this speed"
+            if is_named
+            else "needs the model and the context length"
+        )
+        return (f"{opening} The decode model, which would, {lack}.",)
     told = say(
         "{} This is the decode model’s split at the same speed, which the ranking does not use.",
         opening,

@@ -19,7 +19,8 @@ Place = tuple[float, float]
 _WIDTH, _HEIGHT = 300, 142
 _LEFT, _RIGHT = 12, 280
 _SWITCH_Y, _GPU_Y, _NETWORK_Y = 30, 82, 131
-_MOST_GPUS, _MOST_SWITCHES, _MOST_ON_A_RING = 72, 24, 16
+_MOST_GPUS, _MOST_SWITCHES, _MOST_ON_A_RING = 72, 36, 16
+_MANY_LINKS = 200
 _DIRECT = {
     "mesh": "every pair linked directly",
     "cube-mesh": "direct links between some pairs",
@@ -102,23 +103,28 @@ def _in_rows(gpus: int, domain: int, hubs: int, wiring: str) -> Iterator[str]:
             if hubs
             else ((p, (p[0], _SWITCH_Y + 4)) for p in places[:used])
         )
-        yield _lines(
-            [((x, y - 5), end) for (x, y), end in ends],
-            min(0.7, 9 / (len(places) * len(chips)) ** 0.7),
-        )
+        links = [((x, y - 5), end) for (x, y), end in ends]
+        yield _lines(links, *((0.7, MUTED) if len(links) < _MANY_LINKS else (0.2, PALE)))
         width = min(26, (_RIGHT - _LEFT) / len(chips) - 3) if hubs else _RIGHT - _LEFT
         yield from (_box((x, y - 4), width, 9, PALE, INK) for x, y in chips)
         yield _label(
-            "PCIe switches and CPUs" if wiring == "host" else "Switch chips", _SWITCH_Y - 9
+            "PCIe switches and CPUs"
+            if wiring == "host"
+            else f"Switch chips{_in_part(hubs, _MOST_SWITCHES)}",
+            _SWITCH_Y - 9,
         )
     for n, place in enumerate(places):
-        yield _box(place, size, 11, ACCENT if n < used else "white", ACCENT)
+        yield _box(place, size, 11, *((ACCENT, "none") if n < used else ("white", ACCENT)))
     if 1 < domain < gpus:
         step = (_RIGHT - _LEFT) / len(places)
         cuts = (_LEFT + n * step for n in range(domain, len(places), domain))
         yield _lines([((x, _GPU_Y - 9), (x, _GPU_Y + 10)) for x in cuts], 1, INK)
     spares = ", hollow if spare" if used < gpus else ""
-    yield _label(f"GPUs{spares}" if gpus <= _MOST_GPUS else "Some of the GPUs", _GPU_Y + 20)
+    yield _label(f"GPUs{spares}{_in_part(gpus, _MOST_GPUS)}", _GPU_Y + 20)
+
+
+def _in_part(count: int, most: int) -> str:
+    return ", not all drawn" if count > most else ""
 
 
 def _direct(gpus: int, wiring: str) -> Iterator[str]:

@@ -34,7 +34,7 @@ class Turn:
 
 
 def turns(case: Case) -> list[Turn]:
-    """Those that lie within an input's stated range first; of each sort the demand, then the nearest."""
+    """Those within an input's stated range first. Of each sort the demand, then the nearest."""
     found = (turn for each in case.report.break_evens for turn in turns_of(each, case))
     return sorted(
         found, key=lambda turn: (not turn.is_in_range, turn.key.name != DEMAND, turn.distance)

@@ -31,9 +31,7 @@ _GUIDE = (
     "Change the blue cells, and the black ones follow. Throughput comes from the briefing: for"
     " another speed, job or layout, brief again. Limits on power and time are not applied here."
 )
-_HOURLY = (
-    "The ranking uses the price per GPU-hour. The purchase price moves only the rows of buying."
-)
+_HOURLY = "An option with a price per GPU-hour is ranked on that, and not on its purchase price."
 
 
 def cost_workbook(case: Case, briefing: Decision, style: Style) -> bytes:
