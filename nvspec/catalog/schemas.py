@@ -23,11 +23,13 @@ SOURCE_KINDS = (
 
 SOURCE_COLUMNS = Columns(("id", "title", "kind", "evidence"), ("publisher", "url", "date"))
 SUBJECT_COLUMNS = Columns(
-    ("id", "name", "kind"), ("vendor", "aliases"), ("predecessor", "topology", "default_edition")
+    ("id", "name", "kind"),
+    ("vendor", "aliases", "loose_names"),
+    ("predecessor", "topology", "default_edition"),
 )
 METRIC_COLUMNS = Columns(
     ("id", "label", "dimension", "rollup"),
-    ("scope", "noun", "words", "needs"),
+    ("scope", "noun", "words", "needs", "cues"),
     ("direction", "kinds", "part", "exact"),
 )
 PART_COLUMNS = Columns(("parent", "part", "count", "source"), ("note",), ("overrides",))

@@ -43,6 +43,7 @@ class Subject:
     predecessor: str = ""
     topology: str = ""
     default_edition: str = ""
+    loose_names: str = ""
 
     @property
     def names(self) -> list[str]:
@@ -64,6 +65,7 @@ class Metric:
     exact: str = ""
     words: str = ""
     needs: str = ""
+    cues: str = ""
 
     @property
     def names(self) -> list[str]:

@@ -7,6 +7,8 @@ from typing import Literal
 
 Severity = Literal["error", "warning"]
 
+NO_TEXT = "page-without-text"
+
 _PLACE = re.compile(r" as .+:[0-9]+\.$")
 
 

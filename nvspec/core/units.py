@@ -5,6 +5,7 @@ A general units library is unsafe here: to pint, Gb is a gilbert and GT a gigate
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 BITS_PER_BYTE = 8
 
@@ -76,6 +77,7 @@ _ANY_CASE = {
 }
 
 
+@lru_cache(maxsize=1024)
 def parse_unit(text: str) -> Unit:
     unit = "".join(text.split())
     if known := _EXACT.get(unit) or _ANY_CASE.get(unit.casefold()):

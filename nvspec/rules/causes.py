@@ -26,6 +26,7 @@ CAUSE_TITLES = {
     "fast_memory_as_hbm": "fast memory as HBM",
     "sparse_as_dense": "sparse as dense",
     "truncation": "lost digit",
+    "arithmetic": "arithmetic",
 }
 
 # A claim of the first metric that equals the second.

@@ -3,13 +3,22 @@
 from dataclasses import dataclass
 
 from nvspec.catalog.validation import SCHEMA_RULES
+from nvspec.core.findings import NO_TEXT
 from nvspec.relations.registry import RELATIONS
 from nvspec.rules.agreement import AGREEMENT_RULES
 
 DIRECTION_UNSTATED = "direction-unstated"
 UNUSED_WAIVER = "unused-waiver"
 CHANGED_WITHOUT_SOURCE = "changed-without-source"
+WRONG_CLAIM, AMBIGUOUS_CLAIM = "wrong-claim", "ambiguous-claim"
 
+_AUDIT_RULES = {
+    WRONG_CLAIM: "An audited claim agrees with the accepted figures, and its arithmetic works out.",
+    AMBIGUOUS_CLAIM: (
+        "An audited claim is true as it stands, and not only on one reading. This is a warning."
+    ),
+    NO_TEXT: "Each page of an audited PDF has text: a picture is not read. This is a warning.",
+}
 _UPKEEP_RULES = {
     DIRECTION_UNSTATED: (
         "An accepted rate has one direction, stated or forced by the other claims.\n\n"
@@ -25,7 +34,7 @@ _UPKEEP_RULES = {
 
 @dataclass(frozen=True)
 class Rule:
-    """`group` is `invariant` or `table`. `detail` gives examples, where there are any."""
+    """`group` is `invariant`, `table` or `audit`. `detail` gives examples, where there are any."""
 
     name: str
     group: str
@@ -37,7 +46,11 @@ def list_rules() -> tuple[Rule, ...]:
     """All the rules that a finding can name."""
     invariants = {relation.name: relation.explanation for relation in RELATIONS} | AGREEMENT_RULES
     rules = []
-    for group, texts in (("invariant", invariants), ("table", _UPKEEP_RULES | SCHEMA_RULES)):
+    for group, texts in (
+        ("invariant", invariants),
+        ("table", _UPKEEP_RULES | SCHEMA_RULES),
+        ("audit", _AUDIT_RULES),
+    ):
         for name, text in texts.items():
             summary, _, detail = text.partition("\n\n")
             rules.append(Rule(name, group, summary, " ".join(detail.split())))

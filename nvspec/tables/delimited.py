@@ -27,7 +27,9 @@ def decode(content: bytes, file: str) -> str:
             continue
         if "\0" not in text:
             return text
-    raise unusable(file, "The file is not text, xlsx or Parquet.", "Save it again as CSV or xlsx.")
+    raise unusable(
+        file, "The file is in no format that nvspec reads.", "Save it again as text, CSV or xlsx."
+    )
 
 
 def split_rows(text: str, columns: Columns, file: str) -> tuple[list[Row], str]:

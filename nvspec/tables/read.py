@@ -58,7 +58,10 @@ class Table:
 
 
 def read_table(path: Path, columns: Columns) -> Table:
-    file, content = shown(path), read_bytes(path)
+    return table_from(read_bytes(path), columns, shown(path))
+
+
+def table_from(content: bytes, columns: Columns, file: str) -> Table:
     if content.startswith(b"PAR1"):
         try:
             frame = pl.read_parquet(io.BytesIO(content))

@@ -1,0 +1,237 @@
+"""What the words around a figure say of its direction, its scope and how it is meant."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from nvspec.extract import grammar
+from nvspec.extract.context import BEFORE
+from nvspec.extract.lexicon import BISECTION, TOTAL, Mention
+from nvspec.extract.quantities import Quantity
+from nvspec.extract.sentence import Sentence
+
+_CLOSE = 1.0
+_SMALL = ("lane", "link")
+_ENDS_A_FIGURE = {",", "and", "with", "across", "—", "or"} | grammar.CONTRASTING
+_RATE_NOUNS = ("bandwidth", "speed", "rate", "bw", "throughput")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The text says that the figure is for one of `firm`.
+
+    It speaks of the levels in `named`, and close to the figure of those in `hinted`.
+    """
+
+    firm: frozenset[str]
+    hinted: frozenset[str]
+    named: frozenset[str]
+    is_total: bool
+    is_bisection: bool
+    is_factor: bool
+
+
+def direction(sentence: Sentence, quantity: Quantity) -> str:
+    """A word for a direction belongs to one figure, and to those that repeat it in other units."""
+    for mention, cost in sentence.weighed(quantity, "direction"):
+        if mention not in sentence.mentions or any(mention is each for each, _ in sentence.around):
+            # Where the sentence has words of its own, a heading's are for some of its figures only.
+            return mention.values[0] if cost < BEFORE and not sentence.having("direction") else ""
+        owner = _directed(sentence, mention, quantity)
+        if owner == quantity:
+            return mention.values[0] if cost < _CLOSE + 0.6 else ""
+    return ""
+
+
+def _directed(sentence: Sentence, mention: Mention, quantity: Quantity) -> Quantity:
+    """It follows its figure, unless a colon or "of" leads on to the next."""
+    peers = sentence.peers(quantity.dimension)
+    before = [each for each in peers if each.last <= mention.first]
+    after = [each for each in peers if each.first >= mention.last]
+    if before and mention.first - before[-1].last <= 2:
+        link = sentence.lows(before[-1].last, mention.first)
+        leads_on = (
+            after
+            and after[0].first - mention.last <= 2
+            and {",", "/", ";", "(", "and"} & set(link)
+            and not {")", ",", ";"} & set(sentence.lows(mention.last, after[0].first))
+        )
+        return after[0] if leads_on else before[-1]
+    return sentence.owner(mention, quantity)
+
+
+def word_for(sentence: Sentence, quantity: Quantity, role: str, within: float = _CLOSE) -> str:
+    found = sentence.weighed(quantity, role)
+    return found[0][0].values[0] if found and found[0][1] <= within else ""
+
+
+def is_denied(sentence: Sentence, quantity: Quantity) -> bool:
+    """As in "not 130 TB/s" and "does not have 130 TB/s"."""
+    words = sentence.lows(quantity.first - 4, quantity.first)
+    denials = [n for n, word in enumerate(words) if word in grammar.DENYING]
+    rest = words[denials[-1] :] if denials else []
+    return bool(rest) and not {",", ";", ":", "but", "only", "just", "(", "—"} & set(rest)
+
+
+def is_difference(sentence: Sentence, quantity: Quantity) -> bool:
+    before = sentence.lows(quantity.first - 2, quantity.first)
+    return (
+        sentence.low(quantity.last) in grammar.DIFFERENCE
+        or bool({"extra", "additional", "another", "+", "adds"} & set(before))
+        or before[-1:] == ["by"]
+    )
+
+
+def scope(sentence: Sentence, quantity: Quantity) -> Scope:
+    levels = [
+        (m, cost)
+        for m, cost in sentence.weighed(quantity, "level")
+        if cost < BEFORE or m in sentence.mentions
+    ]
+    twin = sentence.restates(quantity)
+    later = (each for each in sentence.quantities if sentence.restates(each) == quantity)
+    same = [each for each in (twin, *later) if each and _is_the_same(each, quantity)]
+    stated = (found for each in (quantity, *same) for found in _stated(sentence, each))
+    total = sentence.weighed(quantity, TOTAL)
+    is_total = bool(total) and total[0][1] <= _CLOSE
+    firm = next(stated, None) or next(_of_headers(sentence), frozenset())
+    bisection = sentence.weighed(quantity, BISECTION)
+    # As in "800 Gb/s NICs".
+    is_of_a_part = any(
+        0 <= m.first - quantity.last <= 1 and set(m.values) & set(_SMALL)
+        for m in sentence.having("level")
+    )
+    return Scope(
+        firm=firm,
+        hinted=frozenset(v for m, cost in levels if cost <= _CLOSE for v in m.values),
+        named=frozenset(v for m, _ in levels for v in m.values),
+        is_total=is_total,
+        is_bisection=bool(bisection)
+        and bisection[0][1] <= 0.75
+        and not firm & {"gpu", *_SMALL}
+        and not is_of_a_part,
+        is_factor=sentence.low(quantity.first - 1) in grammar.TIMES
+        or sentence.low(quantity.last) in grammar.TIMES - {"·"},
+    )
+
+
+def _is_the_same(one: Quantity, other: Quantity) -> bool:
+    """In another unit, or in the other direction."""
+    return any(math.isclose(one.size(), other.size() * ways, rel_tol=0.03) for ways in (0.5, 1, 2))
+
+
+def _stated(sentence: Sentence, quantity: Quantity) -> Iterator[frozenset[str]]:
+    """The firmest wording first: "per link" after it, "18 links at ... each", "each link has"."""
+    # In "a link is 2 × 25 GB/s = 50 GB/s" the link is the result's.
+    rivals = [
+        each
+        for each in sentence.peers(quantity.dimension)
+        if each.first > quantity.first or not _is_a_term(sentence, each)
+    ]
+    start = max((each.last for each in rivals if each.last <= quantity.first), default=0)
+    end = min(
+        (each.first for each in rivals if each.first >= quantity.last), default=len(sentence.tokens)
+    )
+    levels = sentence.having("level")
+    after = (m for m in levels if quantity.last <= m.first < end)
+    yield from (frozenset(m.values) for m in after if _is_per(sentence, quantity, m))
+    before = [m for m in levels if start <= m.first and m.last <= quantity.first]
+    for mention in before[::-1]:
+        if not sentence.low(mention.last - 1).endswith("s"):
+            is_meant = _is_one_of_them(sentence, quantity, mention)
+        else:
+            has_own_noun = any(
+                m.first > mention.first and _marker(sentence, m) in grammar.APIECE for m in before
+            )
+            is_meant = _is_apiece(sentence, quantity, mention) and not has_own_noun
+        if is_meant:
+            yield frozenset(mention.values)
+
+
+def _is_a_term(sentence: Sentence, quantity: Quantity) -> bool:
+    is_last_factor = (
+        sentence.low(quantity.first - 1) in grammar.TIMES and sentence.low(quantity.last) == "="
+    )
+    return is_last_factor or sentence.low(quantity.last - 1) in grammar.TIMES
+
+
+def _is_per(sentence: Sentence, quantity: Quantity, noun: Mention) -> bool:
+    """As in "900 GB/s of bandwidth per GPU"."""
+    between = sentence.lows(quantity.last, noun.first)
+    is_joined = len(between) <= 7 and not _ENDS_A_FIGURE & set(between)
+    return (
+        is_joined
+        and _marker(sentence, noun) in ("per", "/", "each", "every")
+        and not _is_modifier(sentence, noun)
+    )
+
+
+def _is_apiece(sentence: Sentence, quantity: Quantity, nouns: Mention) -> bool:
+    """As in "18 links, each at 50 GB/s" and "18 links at 50 GB/s each"."""
+    follows = any(
+        sentence.low(n) in grammar.APIECE and sentence.low(n + 1) not in ("way", "direction")
+        for n in range(quantity.last, quantity.last + 3)
+    )
+    precedes = bool(grammar.APIECE & set(sentence.lows(nouns.last, quantity.first)[-5:]))
+    return (follows or precedes) and not _is_modifier(sentence, nouns)
+
+
+def _is_one_of_them(sentence: Sentence, quantity: Quantity, noun: Mention) -> bool:
+    """As in "each link carries 50 GB/s". "Each rack has" is often said of a GPU's figure."""
+    between, marker = sentence.lows(noun.last, quantity.first), _marker(sentence, noun)
+    is_small = bool(set(noun.values) & set(_SMALL))
+    has_parts = any(
+        noun.last <= each.first < quantity.first
+        and not each.units
+        and not _is_a_term(sentence, each)
+        for each in sentence.quantities
+    )
+    is_apart = (
+        len(between) > 10
+        or bool(grammar.CONTRASTING & set(between))
+        or (is_small and "total" in between)
+    )
+    if (
+        is_apart
+        or has_parts
+        or "system" in noun.values
+        or sentence.low(quantity.first - 1) in grammar.TIMES
+    ):
+        return False
+    has_article = marker in grammar.EACH and (is_small or "tray" in noun.values)
+    return (
+        marker in ("per", "each", "every", "single")
+        or has_article
+        or _is_a_lane_rate(sentence, noun)
+    )
+
+
+def _is_a_lane_rate(sentence: Sentence, noun: Mention) -> bool:
+    """People say link bandwidth of all a GPU's links, but lane rate only of a lane."""
+    words = {sentence.low(noun.last - 1), sentence.low(noun.last)}
+    return noun.values == ("lane",) and bool(words & set(_RATE_NOUNS))
+
+
+def _marker(sentence: Sentence, mention: Mention) -> str:
+    """The word before a noun and its name: the "each" of "each NVLink 4 link"."""
+    if "per" in sentence.lows(mention.first, mention.last):
+        return "per"
+    at = mention.first
+    named = {n for m in sentence.having("name", "family") for n in range(m.first, m.last)}
+    while at - 1 in named or sentence.low(at - 1) in ("individual", "nvidia", "physical"):
+        at -= 1
+    return sentence.low(at - 1)
+
+
+def _is_modifier(sentence: Sentence, mention: Mention) -> bool:
+    """The GPU of "GPU pair" and of "GPU's link" is not what is counted."""
+    return sentence.low(mention.last) in ("'s", "pair") or any(
+        m.first == mention.last for m in sentence.having("level")
+    )
+
+
+def _of_headers(sentence: Sentence) -> Iterator[frozenset[str]]:
+    for label in sentence.labels:
+        for noun in label.having("level"):
+            if _marker(label, noun) in ("per", "/", "each") or _is_a_lane_rate(label, noun):
+                yield frozenset(noun.values)

@@ -1,0 +1,129 @@
+"""The English around a figure. The names of hardware and of metrics come from the spec set."""
+
+from nvspec.core.directions import ONE_WAY, TWO_WAY
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _phrases(text: str) -> tuple[str, ...]:
+    return tuple(phrase.strip() for phrase in text.split(","))
+
+
+NUMBER_WORDS = {
+    word: number
+    for number, word in enumerate(
+        _phrases(
+            "one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve, thirteen,"
+            " fourteen, fifteen, sixteen, seventeen, eighteen, nineteen, twenty"
+        ),
+        start=1,
+    )
+}
+VAGUE_NUMBERS = {"dozens": 24, "hundreds": 200, "thousands": 2000}
+RATIO_WORDS = {"double": 2, "twice": 2, "doubles": 2, "triple": 3, "triples": 3}
+ORDINALS = {
+    word: number
+    for number, word in enumerate(
+        _phrases("first, second, third, fourth, fifth, sixth, seventh, eighth, ninth"), 1
+    )
+}
+GENERATION_WORDS = _words("gen generation v version")
+QUALIFIERS = {
+    "about": _phrases(
+        "~, ≈, about, approximately, approx, around, roughly, nearly, almost, circa, estimated"
+    ),
+    "up to": _phrases("up to, as many as, as much as, at most"),
+    "over": _phrases("more than, at least, in excess of, upwards of, >"),
+    "under": _phrases("less than, fewer than, <"),
+}
+TIMES, DIVIDED, EQUALS = _words("x × * ·"), _words("/ ÷"), _words("= ≈")
+
+# The role of a phrase, what it says in that role, and its spellings.
+ROLES = {
+    ("direction", ONE_WAY): _phrases(
+        "one-way, unidirectional, unidirectionally, uni, uni-dir, each way, each direction, per"
+        " direction,"
+        " one direction, single direction, either direction, per way, dir, simplex, egress,"
+        " ingress, outbound, inbound, half-duplex"
+    ),
+    ("direction", TWO_WAY): _phrases(
+        "two-way, bidirectional, bidirectionally, bidi, bidir, bidirection, both ways, both"
+        " directions, two directions"
+    ),
+    # References use it for either direction.
+    ("direction", ""): _phrases("duplex, full duplex"),
+    ("level", "gpu"): _phrases("GPU, GPUs, accelerator, accelerators, device, card, package"),
+    ("level", "chip"): _phrases("chip, chips, ASIC, ASICs, die, silicon"),
+    ("level", "switch"): _phrases("switch, switches"),
+    ("level", "tray"): _phrases("tray, trays, sled, compute tray, switch tray"),
+    ("level", "superchip"): _phrases("superchip, superchips, module"),
+    ("level", "system"): _phrases(
+        "node, nodes, server, servers, system, systems, box, boxes, baseboard, board, instance,"
+        " platform, chassis, rack, racks, cabinet, pod, domain, DGX, HGX"
+    ),
+    ("kind", "dense"): _phrases("dense, without sparsity, no sparsity, non-sparse"),
+    ("kind", "sparse"): _phrases("sparse, sparsity, with sparsity"),
+    ("doubt", "measurement"): _phrases(
+        "measured, measure, measures, measurement, measurements, observed, observe, benchmark,"
+        " benchmarks, benchmarked,"
+        " in practice, practical, real-world, actual, achieved, sustained, busbw, algbw, bus"
+        " bandwidth, nccl, nvbandwidth,"
+        " all-reduce, all-gather, test, tests, tested, we see, I see, we get, I get, we got, I"
+        " got, seeing, getting, tops out, only get, logged, saturates"
+    ),
+    ("doubt", "usable"): _phrases("effective, usable, achievable, overhead, after encoding"),
+    ("doubt", "share"): _phrases(
+        "bridge, bridges, bridged, pair of GPUs, GPU pair, each pair, per pair, pairs of, x1,"
+        " x2, x4, x8, idle, capped, power cap, power limit,"
+        " throttled, MIG, partition, partitions, disabled, failed, inactive, degraded"
+    ),
+    ("doubt", "use"): _phrases(
+        "model, weights, gradients, activations, KV, parameters, checkpoint, dataset, allocated,"
+        " allocate, reserved, free,"
+        " remaining, left, leaves, used, usage, requires, required, require, needs, need, takes,"
+        " fit, fits, footprint, occupies, message, buffer"
+    ),
+    ("other", ""): _phrases(
+        "die-to-die, between dies, between the dies, two dies, NV-HBI, chiplet, SSD, SSDs, NVMe,"
+        " storage, disk, scratch, cache, L1, L2, SRAM, shared memory,"
+        " register, registers, DDR, DDR4, DDR5, GDDR6, GDDR7, RAM, system memory, host memory,"
+        " stack, stacks, supply, supplies, PSU, PSUs, shelf, shelves,"
+        " cooling, CDU, transceiver, transceivers, optics, facility, data center, data centre,"
+        " cluster, FP64, FP32, TF32, INT8, INT4, FP6, SHARP, management, CXL, USB, BlueField"
+    ),
+    ("socket", ""): _phrases("SXM, SXM2, SXM4, SXM5, SXM6"),
+    ("earlier", ""): _phrases(
+        "predecessor, previous, prior, last generation, earlier, older, up from, increased from,"
+        " rose from, went from, grew from, doubled from, previously"
+    ),
+    ("later", ""): _phrases("successor, next generation, next-gen, upcoming, newer, future"),
+}
+
+ARTICLES = _words("a an the its their this that")
+EACH = _words("each every single one a an")
+APIECE = _words("each apiece")
+# A figure belongs to what follows one of these.
+PREPOSITIONS = _words("on for of from in with by at across over via through to")
+HAVING = _words(
+    "has have having contains containing houses housing holds packs packing features featuring"
+    " with comprises comprising"
+    " includes including integrates integrating connects connecting links joins combines"
+    " combining unites offers provides"
+    " supports exposes carries uses form forms are is of : ( , sports boasts enables puts"
+)
+COMPARING = _words("than vs versus compared against unlike")
+CONTRASTING = _words("while whereas but ;") | COMPARING
+DENYING = _words("not never isn doesn aren wasn nor instead rather")
+DIFFERENCE = _words("more less extra additional higher lower faster slower fewer increase")
+LESSER = _words("less slower lower smaller fewer")
+COMPARATIVES = LESSER | _words("faster quicker higher more greater larger bigger wider")
+# After a known name, these make it another product.
+VARIANTS = _words("pcie nvl ultra cpx superpod pod station spark super next")
+FORMS = _words("card cards version variant model form sku one")
+# They look like products, with their letters and digits.
+NOT_PRODUCTS = _words(
+    "hbm fp bf tf int ddr lpddr gddr pam sxm osfp qsfp gen nvfp mxfp x v l ec rs cuda tp pp ep"
+    " dp q fy nv"
+)

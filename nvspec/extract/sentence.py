@@ -1,0 +1,163 @@
+"""A sentence with its figures and mentions, and how closely each mention bears on each figure.
+
+Closeness is a cost: 0 for a neighbour, about 1 across a comma, 2 or more across a clause.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+
+from nvspec.extract import grammar
+from nvspec.extract.lexicon import Lexicon, Mention
+from nvspec.extract.quantities import Quantity, quantities_in
+from nvspec.extract.tokens import Token
+
+Weighed = tuple[Mention, float]
+
+_WORD, _PAUSE, _CLAUSE, _FIGURE, _AFTER, _TAKEN = 0.06, 0.8, 2.0, 1.2, 0.4, 1.2
+_PAUSES = {",", "—", "–", "-", "and", "or", ")"}
+# Past this cost, further distance counts half: the sentence still goes before its neighbours.
+_FAR = 2.6
+_RESTATING = {"(", "=", "≈", "or", "→", "->", "/", "-", "–", ",", "i", "e", "."}
+
+
+@dataclass(eq=False)
+class Sentence:
+    """`around` has the mentions of its headers, neighbours and headings, each with its cost.
+
+    `labels` are the headers of its row and column, if it is a cell of a table.
+    """
+
+    tokens: Sequence[Token]
+    mentions: list[Mention]
+    quantities: list[Quantity]
+    around: list[Weighed] = field(default_factory=list)
+    labels: "list[Sentence]" = field(default_factory=list)
+
+    @classmethod
+    def of(cls, tokens: Sequence[Token], lexicon: Lexicon) -> "Sentence":
+        names = lexicon.names_in(tokens)
+        quantities = quantities_in(tokens, {n for m in names for n in range(m.first, m.last)})
+        units = {n for each in quantities for n in range(each.first, each.last)}
+        inside = {n for m in names for n in range(m.first, m.last)}
+        # The last word of a name still tells its level, as in "NVLink Switch" and "Rubin GPU".
+        words = [
+            m
+            for m in lexicon.words_in(tokens, units)
+            if m.first not in inside
+            or m.role in ("level", "noun", "socket")
+            or m.last - 1 not in inside
+        ]
+        return cls(
+            tokens,
+            sorted([*names, *words, *lexicon.single_links(names, tokens)], key=lambda m: m.first),
+            quantities,
+        )
+
+    def low(self, index: int) -> str:
+        return self.tokens[index].low if 0 <= index < len(self.tokens) else ""
+
+    def lows(self, start: int, end: int) -> list[str]:
+        return [token.low for token in self.tokens[max(start, 0) : max(end, 0)]]
+
+    def having(self, *roles: str) -> list[Mention]:
+        return [mention for mention in self.mentions if mention.role in roles]
+
+    def weighed(self, quantity: Quantity, *roles: str) -> list[Weighed]:
+        """The mentions in these roles, in and around the sentence, the closest first."""
+        if (key := (quantity.first, *roles)) not in self._weighed:
+            inside = [(m, self.cost(quantity, m)) for m in self.having(*roles)]
+            around = (each for each in self.around if each[0].role in roles)
+            self._weighed[key] = sorted([*inside, *around], key=lambda each: each[1])
+        return self._weighed[key]
+
+    def cost(self, quantity: Quantity, mention: Mention) -> float:
+        """A mention that is nearer to another figure of the same sort is that figure's."""
+        costs = self._costs(quantity.dimension, mention)
+        own = costs[quantity]
+        own += _TAKEN * (min(costs.values()) + _PAUSE / 2 < own)
+        return min(own, _FAR) + max(own - _FAR, 0) / 2
+
+    def owner(self, mention: Mention, quantity: Quantity) -> Quantity:
+        """Of the figures like this one, that which the mention is closest to."""
+        return min(self.peers(quantity.dimension), key=lambda each: self._distance(each, mention))
+
+    def peers(self, dimension: str) -> list[Quantity]:
+        return [each for each in self.quantities if each.dimension == dimension]
+
+    def counts(self) -> list[float]:
+        """The bare numbers in it and in its headers."""
+        figures = (each for text in (self, *self.labels) for each in text.quantities)
+        return [each.number for each in figures if each.number and each.units in ((), ("x",))]
+
+    def restates(self, quantity: Quantity) -> Quantity | None:
+        """The figure that this one says again: 400 Gb/s (50 GB/s)."""
+        before = [each for each in self.peers(quantity.dimension) if each.last <= quantity.first]
+        if not before:
+            return None
+        plain = set(range(before[-1].last, quantity.first)) - _covered(self.having("direction"))
+        link = [self.low(n) for n in sorted(plain)]
+        is_listed = link == [","] and not self.having("direction")
+        return before[-1] if len(link) <= 5 and set(link) <= _RESTATING and not is_listed else None
+
+    @cached_property
+    def _weighed(self) -> dict[tuple[object, ...], list[Weighed]]:
+        return {}
+
+    @cached_property
+    def _known_costs(self) -> dict[tuple[str, Mention], dict[Quantity, float]]:
+        return {}
+
+    def _costs(self, dimension: str, mention: Mention) -> dict[Quantity, float]:
+        if (dimension, mention) not in self._known_costs:
+            costs = {each: self._distance(each, mention) for each in self.peers(dimension)}
+            twins = [(each, twin) for each in costs if (twin := self._twins[each])]
+            for each, twin in (*twins, *twins[::-1]):
+                costs[each], costs[twin] = (
+                    min(costs[each], costs[twin] + 0.15),
+                    min(costs[twin], costs[each] + 0.15),
+                )
+            self._known_costs[dimension, mention] = costs
+        return self._known_costs[dimension, mention]
+
+    @cached_property
+    def _twins(self) -> dict[Quantity, Quantity | None]:
+        return {each: self.restates(each) for each in self.quantities}
+
+    def _distance(self, quantity: Quantity, mention: Mention) -> float:
+        is_after = mention.first >= quantity.last
+        start, end = (quantity.last, mention.first) if is_after else (mention.last, quantity.first)
+        end = max(start, end)
+        cost = self._running[end] - self._running[start]
+        between = sum(start <= each.first < end for each in self.peers(quantity.dimension))
+        is_tied = end - start <= 1 or (
+            self.low(end - 1 - (self.low(end - 1) in grammar.ARTICLES)) in grammar.PREPOSITIONS
+        )
+        # In "twice as fast as Ethernet, at 3.6 TB/s" the figure is not Ethernet's.
+        is_baseline = (
+            not is_after
+            and end - start > 4
+            and bool(grammar.COMPARING & set(self.lows(mention.first - 6, mention.first)))
+        )
+        return (
+            cost
+            + _CLAUSE * is_baseline
+            + _FIGURE * min(between, 2)
+            + _AFTER * (is_after and not is_tied)
+        )
+
+    @cached_property
+    def _running(self) -> list[float]:
+        def step(token: Token) -> float:
+            if token.low in grammar.CONTRASTING:
+                return _CLAUSE
+            return (
+                _PAUSE / (1 + (token.low in ("and", "or", ")"))) if token.low in _PAUSES else _WORD
+            )
+
+        return [0.0, *accumulate(map(step, self.tokens))]
+
+
+def _covered(mentions: Iterable[Mention]) -> set[int]:
+    return {n for mention in mentions for n in range(mention.first, mention.last)}

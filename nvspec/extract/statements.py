@@ -1,0 +1,103 @@
+"""From a document to its figures, each with its readings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from nvspec.catalog.evidence import Evidence
+from nvspec.extract import clues
+from nvspec.extract.arithmetic import Sum, sums_in
+from nvspec.extract.bearers import Bearers
+from nvspec.extract.blocks import Block, blocks_of, without_markup
+from nvspec.extract.context import sentences_in
+from nvspec.extract.counts import count_statement, word_statement
+from nvspec.extract.document import Document
+from nvspec.extract.lexicon import Lexicon
+from nvspec.extract.measures import measured_statement
+from nvspec.extract.quantities import Quantity
+from nvspec.extract.ratios import ratio_statement
+from nvspec.extract.readings import Statement
+from nvspec.extract.run_together import is_run_together, without_counts, without_generations
+from nvspec.extract.sentence import Sentence
+
+
+@dataclass(frozen=True)
+class Extract:
+    document: Document
+    blocks: tuple[Block, ...]
+    statements: tuple[Statement, ...]
+    sums: tuple[Sum, ...]
+
+
+class Reader:
+    def __init__(self, evidence: Evidence) -> None:
+        self.lexicon, self.bearers = Lexicon(evidence), Bearers(evidence)
+
+    def read(self, document: Document) -> Extract:
+        plain = without_markup(document.text)
+        blocks = tuple(blocks_of(document.text, plain))
+        sentences = list(sentences_in(blocks, plain, self.lexicon))
+        statements = (each for sentence in sentences for each in self._statements(sentence))
+        sums = (each for sentence in sentences for each in sums_in(sentence))
+        return Extract(
+            document, blocks, tuple(sorted(statements, key=lambda each: each.span)), tuple(sums)
+        )
+
+    def _statements(self, sentence: Sentence) -> Iterator[Statement]:
+        if is_run_together(sentence.tokens):
+            yield from self._run_together(sentence)
+            return
+        for quantity in sentence.quantities:
+            if not clues.is_denied(sentence, quantity) and (found := self._of(sentence, quantity)):
+                yield found
+        yield from filter(
+            None, (word_statement(sentence, m, self.bearers) for m in sentence.having("word"))
+        )
+
+    def _run_together(self, line: Sentence) -> Iterator[Statement]:
+        """The parting is a guess, so it can confirm a figure but never refute one."""
+        tokens = without_generations(line.tokens)
+        named = (
+            m.values[0]
+            for m in self.lexicon.names_in(tokens)
+            if m.values[0] in self.bearers.subjects
+        )
+        known = [
+            size
+            for each in named
+            for b in self.bearers.of(each, "bandwidth")
+            if b.relation == "own"
+            for size in b.sizes
+        ]
+        parted = Sentence.of(list(without_counts(tokens, known)), self.lexicon)
+        for quantity in parted.quantities:
+            found = (
+                self._of(parted, quantity)
+                if quantity.units
+                else count_statement(parted, quantity, self.bearers, is_open=True)
+            )
+            if found:
+                yield replace(found, is_incidental=True)
+
+    def _of(self, sentence: Sentence, quantity: Quantity) -> Statement | None:
+        match quantity.dimension:
+            case "count":
+                return count_statement(sentence, quantity, self.bearers)
+            case "ratio":
+                is_count = (
+                    quantity.units == ("x",)
+                    and quantity.printed[-1].isdigit()
+                    and sentence.low(quantity.last - 1) != "times"
+                )
+                count = count_statement(sentence, quantity, self.bearers) if is_count else None
+                is_baseline = any(
+                    m.first == quantity.last and self.bearers.kind_channel(m.values[0]) == "bus"
+                    for m in sentence.having("name", "family")
+                )
+                if count and not is_baseline:
+                    return count
+                return ratio_statement(sentence, quantity, self.bearers) or Statement(
+                    sentence, quantity, ()
+                )
+            case "time":
+                return Statement(sentence, quantity, ())
+        return measured_statement(sentence, quantity, self.bearers)
