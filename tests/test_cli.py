@@ -156,7 +156,7 @@ def test_show_and_rules(command):
     [
         (["check", "--specs", "nowhere"], "no such folder"),
         (["audit", "missing.csv"], "missing.csv:1"),
-        (["audit", "article.md"], "audits tables"),
+        (["audit", "missing.md"], "cannot be opened"),
         (["run", "."], "cannot be opened"),
         (["show", "h10"], "Did you mean 'h100'?"),
         (["show", "h100", "powr"], "Did you mean 'power'?"),

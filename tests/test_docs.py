@@ -44,3 +44,17 @@ def test_the_documented_scenario_runs(table, specs):
     (block,) = (block for block in blocks("toml") if "[workload]" in block)
     report = nvspec.run_scenario(table(block, name="own-or-rent.toml"), specs=specs)
     assert ([option.rank for option in report.options], report.sweep_variants) == ([1, 2], 14)
+
+
+QUESTIONS = re.findall(
+    r"^\| .+\? \| `nvspec (.+)` \| [^`]*`(.+)`",
+    (ROOT / "docs/audit.md").read_text("utf-8"),
+    re.MULTILINE,
+)
+
+
+@pytest.mark.parametrize("n", range(10))
+def test_a_common_question_gets_its_answer(n, command, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    arguments, answer = QUESTIONS[n]
+    assert answer in command(*shlex.split(arguments)).out

@@ -2,21 +2,44 @@
 
 from collections.abc import Iterable
 from os import fspath
+from pathlib import Path
 
 from nvspec.api.sets import Specs, StrPath, as_paths, load_specs, read_specs
+from nvspec.audit.inputs import read_input
 from nvspec.audit.report import AuditReport, audit
+from nvspec.audit.saving import reported_rows
+from nvspec.audit.tables import read_all
 from nvspec.diff.revisions import RevisionDiff, compare_revisions, nearest_spec_set
 from nvspec.diff.subjects import SubjectDiff, compare_subjects
+from nvspec.extract.document import read_document
+from nvspec.tables.write import write_table
 
 
 def audit_claims(
     files: StrPath | Iterable[StrPath] | None = None, *, specs: Specs = None
 ) -> AuditReport:
-    """Judge tables of claims, each on its own; by default those in the spec set's reported/."""
+    """Judge documents and tables of claims, each on its own; by default the spec set's reported/.
+
+    `-` is standard input.
+    """
     loaded = load_specs(specs)
-    if files is None:
-        files = loaded.reported_files()
-    return audit(as_paths(files), loaded)
+    paths = loaded.reported_files() if files is None else as_paths(files)
+    return audit(read_all(paths, read_input), loaded)
+
+
+def audit_text(text: str, *, specs: Specs = None) -> AuditReport:
+    """Judge the claims in some text, Markdown or HTML."""
+    return audit([read_document(text.encode(errors="replace"), "text")], load_specs(specs))
+
+
+def save_claims(report: AuditReport, path: StrPath, *, specs: Specs = None) -> int:
+    """Write the claims as a table for reported/, and return their number.
+
+    Their source is the name of the file that they came from.
+    """
+    rows = reported_rows(report, load_specs(specs).evidence.vocabulary)
+    write_table(rows, Path(path))
+    return rows.height
 
 
 def diff_subjects(subjects: Iterable[str], *, specs: Specs = None) -> SubjectDiff:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from nvspec.api.claims import diff_subjects
 from nvspec.api.sets import Specs, StrPath, load_specs
+from nvspec.audit.report import AuditReport
 from nvspec.core.errors import NvspecError
 from nvspec.core.files import shown, write_together
 from nvspec.decide.opening import open_scenario
@@ -88,6 +89,19 @@ def write_health_report(
     loaded = load_specs(specs)
     acceptance = compose_acceptance(report, loaded)
     return _publish(acceptance, read_style(loaded.path, {}), Path(folder), "acceptance")
+
+
+def write_fact_checks(
+    report: AuditReport, folder: StrPath = "reports", *, specs: Specs = None
+) -> tuple[BriefingFiles, ...]:
+    """Write each audited file with its verdicts. `specs` should be the set that judged it."""
+    from nvspec.report.fact_check import compose_fact_checks
+    from nvspec.report.style import read_style
+
+    loaded = load_specs(specs)
+    style = read_style(loaded.path, {})
+    checks = compose_fact_checks(report, loaded)
+    return tuple(_publish(each, style, Path(folder), each.file_stem) for each in checks)
 
 
 def _publish(

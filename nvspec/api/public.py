@@ -1,11 +1,12 @@
 """The public API."""
 
 from nvspec.api.cases import run_cases, write_cases
-from nvspec.api.claims import audit_claims, diff_revisions, diff_subjects
+from nvspec.api.claims import audit_claims, audit_text, diff_revisions, diff_subjects, save_claims
 from nvspec.api.documents import (
     BriefingFiles,
     write_briefing,
     write_diff_briefing,
+    write_fact_checks,
     write_health_report,
     write_scenario_briefing,
 )
@@ -62,6 +63,7 @@ __all__ = [
     "WeakClaim",
     "WrittenRows",
     "audit_claims",
+    "audit_text",
     "calibrate_site",
     "check_specs",
     "diff_revisions",
@@ -74,10 +76,12 @@ __all__ = [
     "measure_logs",
     "run_cases",
     "run_scenario",
+    "save_claims",
     "show_subject",
     "write_briefing",
     "write_cases",
     "write_diff_briefing",
+    "write_fact_checks",
     "write_health_report",
     "write_scenario_briefing",
     "write_sweep",

@@ -1,9 +1,10 @@
 """The result of an audit, as plain values."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
+from nvspec.audit.documents import JudgedDocument, judge_documents
 from nvspec.audit.judgement import Verdict
 from nvspec.audit.tables import Entry, judge_tables
 from nvspec.catalog.specset import SpecSet
@@ -12,7 +13,11 @@ from nvspec.catalog.working import directed
 from nvspec.core.directions import ways
 from nvspec.core.display import significant
 from nvspec.core.findings import Finding
+from nvspec.extract.document import Document
 from nvspec.rules.causes import cause_sentences
+from nvspec.tables.read import Table
+
+_QUOTED = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +26,8 @@ class AuditedClaim:
 
     `value` and `expected` are numbers in the printed unit, the latter in the direction that
     `reading` names. For a text, `value` is None and `expected` is the accepted word.
+    In a document, the figure is `words`, which start at `column` of the line and at
+    `quote_column` of `quote`, the text around them. Columns count from 1.
     """
 
     file: str
@@ -40,22 +47,60 @@ class AuditedClaim:
     edition: str | None
     working: str
     sources: tuple[str, ...]
+    kind: str | None = None
+    baseline_subject: str | None = None
+    baseline_metric: str | None = None
+    words: str | None = None
+    column: int | None = None
+    quote: str | None = None
+    quote_column: int | None = None
 
 
 @dataclass(frozen=True)
 class AuditReport:
-    """`findings` are the faults of rows that could not be read."""
+    """`findings` are the rows and pages that could not be read. `documents` is not public."""
 
     claims: tuple[AuditedClaim, ...]
     findings: tuple[Finding, ...]
+    documents: tuple[JudgedDocument, ...] = field(default=(), repr=False, compare=False)
 
     def count(self, verdict: Verdict) -> int:
         return sum(claim.verdict == verdict for claim in self.claims)
 
 
-def audit(paths: Sequence[Path], specs: SpecSet) -> AuditReport:
-    entries, findings = judge_tables(paths, specs)
-    return AuditReport(tuple(map(_audited, entries)), tuple(findings))
+def audit(inputs: Sequence[Table | Document], specs: SpecSet) -> AuditReport:
+    tables = [each for each in inputs if isinstance(each, Table)]
+    documents = [each for each in inputs if isinstance(each, Document)]
+    entries, findings = judge_tables(tables, specs) if tables else ([], [])
+    judged = judge_documents(documents, specs) if documents else []
+    claims = [*map(_audited, entries), *(c for each in judged for c in claims_of(each))]
+    order = {each.file: n for n, each in enumerate(inputs)}
+    warnings = (warning for each in documents for warning in each.warnings)
+    in_order = sorted(claims, key=lambda claim: order[claim.file])
+    return AuditReport(tuple(in_order), (*findings, *warnings), tuple(judged))
+
+
+def claims_of(judged: JudgedDocument) -> Iterator[AuditedClaim]:
+    document = judged.extract.document
+    for claim in judged.claims:
+        quantity, (start, end) = claim.statement.quantity, claim.statement.span
+        line_start, line_end = document.line_around(start)
+        first, last = max(line_start, start - _QUOTED), min(max(line_end, end), end + _QUOTED)
+        before = "…" * (first > line_start) + document.text[first:start]
+        after = document.text[end:last] + "…" * (last < line_end)
+        place = {
+            "file": document.file,
+            "line": document.line(start),
+            "locator": document.locator(start),
+        }
+        typed = {"printed": quantity.printed, "number": quantity.number, "is_text": False}
+        yield replace(
+            _audited(replace(claim.entry, cells=claim.entry.cells | place | typed)),
+            words=document.text[start:end],
+            column=None if document.sources or document.pages else start - line_start + 1,
+            quote=re.sub(r"\s", " ", before.lstrip() + document.text[start:end] + after).rstrip(),
+            quote_column=len(before.lstrip()) + 1,
+        )
 
 
 def _audited(entry: Entry) -> AuditedClaim:
@@ -81,13 +126,18 @@ def _audited(entry: Entry) -> AuditedClaim:
         edition=(truth.edition or None) if truth and judgement.grounds else None,
         working=" ".join(filter(None, (*judgement.reasons, cause_sentences(causes)))),
         sources=tuple(dict.fromkeys(c.source.id for c in judgement.grounds if c.source)),
+        kind=cells.get("kind") or None,
+        baseline_subject=cells.get("baseline_subject_text") or None,
+        baseline_metric=cells.get("baseline_metric_text") or None,
     )
 
 
 def _expected(entry: Entry) -> float | str | None:
     truth = entry.judgement.truth
     if truth is None:
-        return None
+        # The result of a sum is in the printed unit already.
+        digits = (entry.judgement.expected or "").partition(" ")[0].replace(",", "")
+        return _tidy(float(digits), digits=6) if digits else None
     if truth.metric.dimension == "text":
         return directed(truth)
     value = truth.interval.value * ways(entry.judgement.reading)

@@ -1,9 +1,9 @@
 """Judge tables of claims, each on its own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -18,14 +18,13 @@ from nvspec.catalog.figures import Claim
 from nvspec.catalog.resolve import with_keys
 from nvspec.catalog.specset import SpecSet
 from nvspec.catalog.vocabulary import STRANGER_PREFIX, SUBJECT_LEVELS
-from nvspec.core.errors import NvspecError, unusable
-from nvspec.core.files import shown
+from nvspec.core.errors import NvspecError
 from nvspec.core.findings import Finding, in_file_order
 from nvspec.core.names import did_you_mean, fold
 from nvspec.core.units import DIMENSIONS
 from nvspec.tables.read import Table, read_table
 
-_DOCUMENT_SUFFIXES = (".md", ".html", ".htm", ".pdf", ".docx")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -37,14 +36,21 @@ class Entry:
     judgement: Judgement
 
 
-def judge_tables(
+def judge_files(
     paths: Sequence[Path], specs: SpecSet, *, cross_check: bool = True
+) -> tuple[list[Entry], list[Finding]]:
+    tables = read_all(paths, lambda path: read_table(path, CLAIM_COLUMNS))
+    return judge_tables(tables, specs, cross_check=cross_check)
+
+
+def judge_tables(
+    tables: Sequence[Table], specs: SpecSet, *, cross_check: bool = True
 ) -> tuple[list[Entry], list[Finding]]:
     """Every row with its judgement, in order, and the faults of the rows that cannot be read.
 
     `cross_check` also holds each table's rows against each other, which takes as long again.
     """
-    tables, evidence = _read(paths), specs.evidence
+    evidence = specs.evidence
     positions = [number for number, table in enumerate(tables) for _ in range(table.frame.height)]
     rows = typed_claims(tables, evidence.vocabulary).with_row_index("entry")
     rows = rows.with_columns(table=pl.Series(positions, dtype=pl.UInt32))
@@ -83,20 +89,18 @@ def judge_tables(
     return entries, list(in_file_order(unreadable))
 
 
-def _read(paths: Sequence[Path]) -> list[Table]:
-    tables: list[Table] = []
+def read_all(paths: Sequence[Path], read: Callable[[Path], T]) -> list[T]:
+    """The faults of all the files come together."""
+    contents: list[T] = []
     faults: list[Finding] = []
     for path in paths:
         try:
-            if path.suffix.lower() in _DOCUMENT_SUFFIXES:
-                remedy = "Enter its claims in a table of subject, metric, value and unit."
-                raise unusable(shown(path), "nvspec audits tables, and this is a document.", remedy)
-            tables.append(read_table(path, CLAIM_COLUMNS))
+            contents.append(read(path))
         except NvspecError as error:
             faults += error.findings
     if faults:
         raise NvspecError("Nothing was audited.", faults)
-    return tables
+    return contents
 
 
 def _or_stranger(column: str) -> pl.Expr:

@@ -3,18 +3,18 @@
 import gc
 import io
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from nvspec.cli.audit import audit
 from nvspec.cli.brief import brief
 from nvspec.cli.check import check
 from nvspec.cli.console import CLAIMS_ARE_WRONG, INPUT_IS_UNUSABLE, load, terminal
 from nvspec.cli.diff import diff
 from nvspec.cli.init import init
 from nvspec.cli.measure import calibrate, measure
-from nvspec.cli.options import AsTable, AsTree, Specs, TableFormat, TreeFormat
+from nvspec.cli.options import AsTree, Specs, TreeFormat
 from nvspec.cli.run import run
 from nvspec.core.errors import FailedCheckError, NvspecError
 
@@ -70,6 +70,7 @@ def nvspec(
     context.obj = specs
 
 
+app.command()(audit)
 app.command()(brief)
 app.command()(check)
 app.command()(diff)
@@ -77,40 +78,6 @@ app.command()(init)
 app.command()(run)
 app.command()(measure)
 app.command()(calibrate)
-
-
-@app.command()
-def audit(
-    context: typer.Context,
-    files: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="[FILE]...", help="By default, the spec set's reported/ tables."),
-    ] = None,
-    show_all: Annotated[bool, typer.Option("--all", help="List confirmed claims too.")] = False,
-    specs: Specs = None,
-    form: AsTable = TableFormat.TEXT,
-) -> None:
-    """Judge tables of claims, each on its own.
-
-    A table needs the columns subject, metric, value and unit.
-    """
-    from nvspec.api.claims import audit_claims
-    from nvspec.audit.report import AuditedClaim
-    from nvspec.report import machine
-
-    report = audit_claims(files or None, specs=load(specs or context.obj))
-    match form:
-        case TableFormat.TEXT:
-            terminal().audit(report, with_confirmed=show_all)
-        case TableFormat.JSON:
-            sys.stdout.write(machine.audit_json(report))
-        case TableFormat.CSV:
-            sys.stdout.write(machine.records_csv(AuditedClaim, report.claims))
-    if form is not TableFormat.TEXT:
-        terminal(stderr=True).findings(report.findings)
-    if report.count("wrong"):
-        raise typer.Exit(CLAIMS_ARE_WRONG)
-    raise typer.Exit(INPUT_IS_UNUSABLE if report.findings else 0)
 
 
 @app.command()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nvspec.cli.console import load, terminal, warn
-from nvspec.cli.options import Overrides, Specs, as_overrides
+from nvspec.cli.options import Overrides, Specs, as_overrides, check_folder
 from nvspec.core.display import listed
 from nvspec.core.errors import NvspecError
 
@@ -42,8 +42,7 @@ def brief(
     """Write a scenario's briefing as HTML and PDF; with none, the NVLink briefing."""
     from nvspec.api.documents import write_briefing, write_scenario_briefing
 
-    if out.suffix.lower() in (".pdf", ".html", ".xlsx") and not out.is_dir():
-        raise NvspecError(f"-o takes a folder, not a file's name. Try -o {out.with_suffix('')}.")
+    check_folder(out)
     if not scenarios and (xlsx or settings):
         raise NvspecError("--xlsx and --set need a scenario, as in `nvspec brief moe-serving`.")
     style = {

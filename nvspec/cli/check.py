@@ -1,29 +1,18 @@
 """The `check` command: one list of findings, in the format that its reader wants."""
 
 import sys
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nvspec.cli.console import CLAIMS_ARE_WRONG, INPUT_IS_UNUSABLE, terminal
-from nvspec.cli.options import FORMAT_OPTION, Specs
+from nvspec.cli.console import CLAIMS_ARE_WRONG, INPUT_IS_UNUSABLE, for_ci, terminal
+from nvspec.cli.options import FORMAT_OPTION, GateFormat, Specs
 from nvspec.core.errors import NvspecError
 from nvspec.core.files import bundled
 from nvspec.core.findings import errors_among
 
 if TYPE_CHECKING:
     from nvspec.rules.check import CheckReport
-
-
-class CheckFormat(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    CSV = "csv"
-    SARIF = "sarif"
-    GITHUB = "github"
-    JUNIT = "junit"
-    MARKDOWN = "markdown"
 
 
 def check(
@@ -33,7 +22,7 @@ def check(
         bool, typer.Option("--coverage", help="List the claims that nothing cross-checks.")
     ] = False,
     specs: Specs = None,
-    form: Annotated[CheckFormat, FORMAT_OPTION] = CheckFormat.TEXT,
+    form: Annotated[GateFormat, FORMAT_OPTION] = GateFormat.TEXT,
 ) -> None:
     """Apply the schemas and physical invariants to the spec set."""
     from nvspec.api.sets import check_specs
@@ -44,7 +33,7 @@ def check(
     try:
         report = check_specs(folder)
     except NvspecError as error:
-        if form is not CheckFormat.TEXT and error.findings:
+        if form is not GateFormat.TEXT and error.findings:
             nothing_checked = CheckReport(error.findings, 0, 0, 0, 0, 0)
             _print(nothing_checked, form, strict=strict, coverage=False)
         raise
@@ -60,31 +49,26 @@ def check(
         raise typer.Exit(CLAIMS_ARE_WRONG)
 
 
-def _print(report: "CheckReport", form: CheckFormat, *, strict: bool, coverage: bool) -> None:
+def _print(report: "CheckReport", form: GateFormat, *, strict: bool, coverage: bool) -> None:
     from nvspec.core.findings import Finding
     from nvspec.report import machine
-    from nvspec.report.checked import check_blocks
-    from nvspec.report.ci import github, junit, sarif
+    from nvspec.report.checked import check_blocks, check_run
     from nvspec.report.markdown import as_markdown
     from nvspec.rules.coverage import WeakClaim
 
     blocks, write = check_blocks(report, with_coverage=coverage), sys.stdout.write
     match form:
-        case CheckFormat.TEXT:
+        case GateFormat.TEXT:
             terminal().blocks(blocks)
-        case CheckFormat.MARKDOWN:
+        case GateFormat.MARKDOWN:
             *details, summary = blocks
             write(as_markdown("nvspec check", [summary, *details]))
-        case CheckFormat.JSON:
+        case GateFormat.JSON:
             write(machine.check_json(report, with_coverage=coverage))
-        case CheckFormat.CSV if coverage:
+        case GateFormat.CSV if coverage:
             write(machine.records_csv(WeakClaim, report.coverage))
             terminal(stderr=True).findings(report.findings)
-        case CheckFormat.CSV:
+        case GateFormat.CSV:
             write(machine.records_csv(Finding, report.findings))
-        case CheckFormat.SARIF:
-            write(sarif.as_sarif(report))
-        case CheckFormat.GITHUB:
-            write(github.as_annotations(report, with_coverage=coverage))
-        case CheckFormat.JUNIT:
-            write(junit.as_junit(report, strict=strict))
+        case _:
+            write(for_ci(check_run(report, with_coverage=coverage), form, strict=strict))

@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nvspec.cli.options import GateFormat
 from nvspec.core.findings import Finding, errors_among
 
 if TYPE_CHECKING:
     from nvspec.catalog.specset import SpecSet
+    from nvspec.report.ci.run import Run
     from nvspec.report.terminal import Terminal
 
 CLAIMS_ARE_WRONG = 1
@@ -28,6 +30,18 @@ def load(folder: Path | None, *, warns: bool = True) -> "SpecSet":
         first = f"{errors[0].file}:{errors[0].line}"
         warn(f"the spec set fails `nvspec check` (first at {first}), so figures may be wrong.")
     return specs
+
+
+def for_ci(run: "Run", form: GateFormat, *, strict: bool) -> str:
+    from nvspec.report.ci import github, junit, sarif
+
+    if form is GateFormat.SARIF:
+        return sarif.as_sarif(run)
+    return (
+        github.as_annotations(run)
+        if form is GateFormat.GITHUB
+        else junit.as_junit(run, strict=strict)
+    )
 
 
 def warn(message: str) -> None:

@@ -15,6 +15,16 @@ class TableFormat(StrEnum):
     CSV = "csv"
 
 
+class GateFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    CSV = "csv"
+    SARIF = "sarif"
+    GITHUB = "github"
+    JUNIT = "junit"
+    MARKDOWN = "markdown"
+
+
 class TreeFormat(StrEnum):
     TEXT = "text"
     JSON = "json"
@@ -45,3 +55,8 @@ def as_overrides(settings: list[str] | None) -> dict[str, str]:
     if odd := next((each for each in settings or () if "=" not in each), None):
         raise NvspecError(f"--set {odd} has no value. Write --set {odd}=VALUE.")
     return {name: value for name, _, value in (each.partition("=") for each in settings or ())}
+
+
+def check_folder(out: Path | None) -> None:
+    if out and out.suffix.lower() in (".pdf", ".html", ".xlsx") and not out.is_dir():
+        raise NvspecError(f"-o takes a folder, not a file's name. Try -o {out.with_suffix('')}.")

@@ -1,8 +1,10 @@
 """What `check` has to say, in words."""
 
 from nvspec.core.display import counted
-from nvspec.core.findings import errors_among
+from nvspec.core.findings import Finding, errors_among
+from nvspec.report.ci.run import Run
 from nvspec.report.layout import Block, Bullets, Findings, Grid, Paragraph, section
+from nvspec.report.machine import check_counts
 from nvspec.rules.check import CheckReport
 
 
@@ -14,6 +16,30 @@ def summary(report: CheckReport) -> str:
         f"{counted(report.claims, 'claim')}: {counted(report.held, 'check')} held, "
         f"{report.failed} failed{waived}; "
         f"nothing cross-checks {counted(report.unchecked, 'claim')}."
+    )
+
+
+def check_run(report: CheckReport, *, with_coverage: bool) -> Run:
+    notices = (
+        Finding(
+            rule="coverage",
+            file=c.file,
+            line=c.line,
+            message=f"Nothing cross-checks {c.subject} {c.metric}.",
+            remedy="",
+        )
+        for c in report.coverage
+        if with_coverage and c.checked_by == "nothing"
+    )
+    unchecked = f"Nothing cross-checks {counted(report.unchecked, 'claim')}."
+    return Run(
+        "nvspec check",
+        report.findings,
+        summary(report),
+        check_counts(report),
+        passed="checks that held" if report.held else "",
+        skipped=("claims with no cross-check", unchecked) if report.unchecked else None,
+        notices=tuple(notices),
     )
 
 

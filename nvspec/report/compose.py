@@ -1,6 +1,6 @@
 """Check the spec set, judge the articles, run the engine, and freeze the result."""
 
-from nvspec.audit.tables import judge_tables
+from nvspec.audit.tables import judge_files
 from nvspec.catalog.specset import SpecSet
 from nvspec.core.errors import NvspecError
 from nvspec.report.briefing import Briefing
@@ -15,7 +15,7 @@ from nvspec.report.worked import all_reduce, copper
 def compose(specs: SpecSet) -> Briefing:
     imprint = checked_imprint(specs)
     settings = read_settings(specs.path, specs.evidence.vocabulary)
-    entries, unreadable = judge_tables(specs.reported_files(with_inherited=True), specs)
+    entries, unreadable = judge_files(specs.reported_files(with_inherited=True), specs)
     if unreadable:
         raise NvspecError("No briefing was written: it would leave claims out.", unreadable)
 

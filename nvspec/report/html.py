@@ -15,16 +15,18 @@ from nvspec.report.briefing import Briefing
 from nvspec.report.comparison import Comparison
 from nvspec.report.decision.model import Decision
 from nvspec.report.decision.traced import MARKS
+from nvspec.report.fact_check import FactCheck
 from nvspec.report.style import Style
 from nvspec.report.templates import filled, template
 
-Report = Acceptance | Briefing | Comparison | Decision
+Report = Acceptance | Briefing | Comparison | Decision | FactCheck
 
 _TEMPLATES = {
     Acceptance: "acceptance.html.j2",
     Briefing: "nvlink.html.j2",
     Comparison: "comparison.html.j2",
     Decision: "scenario.html.j2",
+    FactCheck: "fact-check.html.j2",
 }
 # The page carries its own font, so that it breaks into the same pages on every machine.
 _FACES = {400: "SourceSansPro", 600: "SourceSansProSemibold"}

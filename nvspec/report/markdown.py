@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 from nvspec.core.display import visible
 from nvspec.core.findings import Finding
 from nvspec.report.layout import Block, Bullets, Findings, Grid, Heading, Paragraph, Verdict
 
 # A pull-request comment holds 65,536 characters.
-_MOST_ROWS = 100
+_MOST_CHARACTERS, _MOST_ROWS = 65_000, 100
 _MOST_FINDINGS = 30
 # An underscore inside a word, ">" inside a line and a source's number are text as they stand.
 _MARKUP = re.compile(r"[\\`*<|~&$]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])")
@@ -16,7 +17,10 @@ _OPENS_A_BLOCK = re.compile(r"^[#>+-]|(?<=^\d)[.)](?= )")
 
 
 def as_markdown(title: str, blocks: Iterable[Block]) -> str:
-    return "\n\n".join([f"### {_text(title)}", *map(_block, blocks)]) + "\n"
+    parts = [f"### {_text(title)}", *map(_block, blocks)]
+    kept = sum(length <= _MOST_CHARACTERS for length in accumulate(len(each) + 2 for each in parts))
+    rest = ["The rest is in the text and JSON output."] if kept < len(parts) else []
+    return "\n\n".join([*parts[:kept], *rest]) + "\n"
 
 
 def _block(block: Block) -> str:

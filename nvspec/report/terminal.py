@@ -2,20 +2,19 @@
 
 import re
 import textwrap
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from nvspec.audit.judgement import VERDICTS
 from nvspec.audit.report import AuditedClaim, AuditReport
 from nvspec.catalog.profile import Fact, Profile
 from nvspec.catalog.vocabulary import Subject
-from nvspec.core.display import counted, listed, visible
+from nvspec.core.display import visible
 from nvspec.core.findings import Finding
-from nvspec.core.units import UNITLESS
+from nvspec.report import audited
 from nvspec.report.layout import Block, Bullets, Findings, Grid, Heading, Paragraph, Verdict
 from nvspec.rules.reference import Rule
 
@@ -93,33 +92,30 @@ class Terminal:
                 self._block(Bullets(reasons))
 
     def audit(self, report: AuditReport, *, with_confirmed: bool) -> None:
-        repeats: dict[tuple[object, ...], list[AuditedClaim]] = defaultdict(list)
-        for c in report.claims:
-            if c.cause != "unreadable" and (with_confirmed or c.verdict != "confirmed"):
-                repeats[
-                    c.file, c.subject, c.metric, c.printed, c.unit, c.direction, c.working
-                ].append(c)
-        for claim, *others in repeats.values():
-            unit = "" if claim.unit in UNITLESS else claim.unit
-            said = " ".join(filter(None, (claim.printed, unit, claim.direction)))
+        for claim, *others in audited.repeats(report):
+            if claim.verdict == "confirmed" and not with_confirmed:
+                continue
+            place = ":".join(str(each) for each in (claim.file, claim.line, claim.column) if each)
             verdict = (claim.verdict, _STYLES[claim.verdict])
-            place = (f"{claim.file}:{claim.line}", "bold")
-            self.line(place, ": ", verdict, f" {claim.subject} {claim.metric}: {said}")
+            page = f" ({claim.locator})" if audited.is_on_a_page(claim) else ""
+            self.line((place, "bold"), ": ", verdict, f" {audited.title(claim)}{page}")
+            self._underlined(claim)
             self.sentences(claim.working)
-            notes = [
-                f"Sources: {', '.join(claim.sources)}." if claim.sources else "",
-                f"Also on line {listed([str(other.line) for other in others])}." if others else "",
-            ]
-            self.paragraph(" ".join(filter(None, notes)), "dim")
+            sources = f"Sources: {', '.join(claim.sources)}." if claim.sources else ""
+            self.paragraph(f"{sources} {audited.also_at(others)}".strip(), "dim")
             self.line()
         self.findings(report.findings)
-        counts = ", ".join(f"{report.count(verdict)} {verdict}" for verdict in VERDICTS)
-        hint = (
-            " --all shows the confirmed ones."
-            if report.count("confirmed") and not with_confirmed
-            else ""
-        )
-        self.line(f"{counted(len(report.claims), 'claim')}: {counts}.{hint}")
+        is_hidden = report.count("confirmed") and not with_confirmed
+        self.line(audited.summary(report) + " --all shows the confirmed ones." * bool(is_hidden))
+
+    def _underlined(self, claim: AuditedClaim) -> None:
+        if claim.quote and claim.quote_column and claim.words:
+            start = claim.quote_column - 1
+            before, words = claim.quote[:start], claim.quote[start : start + len(claim.words)]
+            margin = (" " * _INDENT + "| ", "dim")
+            self.line(margin, claim.quote)
+            carets = ("^" * cell_len(visible(words)), _STYLES[claim.verdict])
+            self.line(margin, " " * cell_len(visible(before)), carets)
 
     def subjects(self, subjects: Sequence[Subject]) -> None:
         self._table(("Subject", "Name", "Kind"), ((s.id, s.name, s.kind) for s in subjects))

@@ -1,1 +1,1 @@
-"""The findings of `check` in the formats that CI systems read."""
+"""Findings in the formats that CI systems read."""

@@ -2,25 +2,18 @@
 
 from nvspec.core.display import visible
 from nvspec.core.findings import Finding
-from nvspec.report.checked import summary
 from nvspec.report.ci.paths import from_root
-from nvspec.rules.check import CheckReport
+from nvspec.report.ci.run import Run
 
 _SHOWN_FOR_EACH_SEVERITY = 10
 
 
-def as_annotations(report: CheckReport, *, with_coverage: bool) -> str:
-    lines = [_of_finding(finding) for finding in report.findings]
-    lines += (
-        _command(
-            "notice", c.file, c.line, "coverage", f"Nothing cross-checks {c.subject} {c.metric}."
-        )
-        for c in report.coverage
-        if with_coverage and c.checked_by == "nothing"
-    )
+def as_annotations(run: Run) -> str:
+    lines = [_of_finding(finding) for finding in run.findings]
+    lines += (_command("notice", n.file, n.line, n.rule, n.message) for n in run.notices)
     if len(lines) > _SHOWN_FOR_EACH_SEVERITY:
         lines.append(f"GitHub shows {_SHOWN_FOR_EACH_SEVERITY} of each severity; this log has all.")
-    return "".join(f"{line}\n" for line in (*lines, summary(report)))
+    return "".join(f"{line}\n" for line in (*lines, run.summary))
 
 
 def _of_finding(finding: Finding) -> str:

@@ -4,18 +4,17 @@ from collections import Counter
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from nvspec.core.display import counted, visible
-from nvspec.report.checked import summary
+from nvspec.core.display import visible
 from nvspec.report.ci.paths import from_root
-from nvspec.rules.check import CheckReport
+from nvspec.report.ci.run import Run
 
 
-def as_junit(report: CheckReport, *, strict: bool) -> str:
+def as_junit(run: Run, *, strict: bool) -> str:
     """A case for each finding, one for the checks that held, and a skipped one for the rest."""
-    suite = Element("testsuite", name="nvspec check")
+    suite = Element("testsuite", name=run.name)
     # Readers merge cases that have one name.
     names: Counter[str] = Counter()
-    for finding in report.findings:
+    for finding in run.findings:
         file = visible(from_root(finding.file))
         name = f"{file}:{finding.line} {finding.rule}"
         names[name] += 1
@@ -27,11 +26,10 @@ def as_junit(report: CheckReport, *, strict: bool) -> str:
         else:
             outcome = SubElement(case, "system-out")
         outcome.text = f"{finding.severity}: {message} {visible(finding.remedy)}"
-    if report.held:
-        SubElement(_case(suite, "checks that held"), "system-out").text = summary(report)
-    if report.unchecked:
-        message = f"Nothing cross-checks {counted(report.unchecked, 'claim')}."
-        SubElement(_case(suite, "claims with no cross-check"), "skipped", message=message)
+    if run.passed:
+        SubElement(_case(suite, run.passed), "system-out").text = run.summary
+    if run.skipped:
+        SubElement(_case(suite, run.skipped[0]), "skipped", message=run.skipped[1])
 
     counts = {
         "tests": str(len(suite)),

@@ -10,24 +10,24 @@ from urllib.parse import quote
 from nvspec.core.files import BUNDLED_PREFIX
 from nvspec.core.findings import Finding, identity
 from nvspec.report.ci.paths import from_root
-from nvspec.report.machine import as_json, check_counts
-from nvspec.rules.check import CheckReport
+from nvspec.report.ci.run import Run
+from nvspec.report.machine import as_json
 from nvspec.rules.reference import Rule, list_rules
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
 
-def as_sarif(report: CheckReport) -> str:
+def as_sarif(run: Run) -> str:
     rules = list_rules()
     positions = {rule.name: position for position, rule in enumerate(rules)}
     seen: Counter[tuple[str, ...]] = Counter()
     results = []
-    for finding in report.findings:
+    for finding in run.findings:
         seen[identity(finding)] += 1
         results.append(_result(finding, positions[finding.rule], seen[identity(finding)]))
     driver = {"name": "nvspec", "version": version("nvspec"), "rules": list(map(_rule, rules))}
-    run = {"tool": {"driver": driver}, "results": results, "properties": check_counts(report)}
-    return as_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+    whole = {"tool": {"driver": driver}, "results": results, "properties": run.counts}
+    return as_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [whole]})
 
 
 def _rule(rule: Rule) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Work out every section of a scenario's briefing, and number its notes and sources."""
 
-from nvspec.audit.tables import judge_tables
+from nvspec.audit.tables import judge_files
 from nvspec.core.errors import NvspecError
 from nvspec.report.decision import accuracy, demand, grounds, hearsay, swings, timing
 from nvspec.report.decision.case import Case
@@ -16,7 +16,7 @@ from nvspec.report.settings import read_unverified
 def compose_decision(case: Case, imprint: Imprint) -> Decision:
     specs = case.specs
     reported = specs.reported_files(with_inherited=True)
-    entries, unreadable = judge_tables(reported, specs, cross_check=False)
+    entries, unreadable = judge_files(reported, specs, cross_check=False)
     if unreadable:
         raise NvspecError("No briefing was written: it would leave claims out.", unreadable)
     first_page = summary(case, hearsay.corrections(case, entries))

@@ -1,0 +1,40 @@
+"""Tell a table of claims from a document, and read either."""
+
+import re
+import sys
+from pathlib import Path
+
+from nvspec.catalog.claim_tables import CLAIM_COLUMNS
+from nvspec.core.files import read_bytes, shown
+from nvspec.extract.document import Document, read_document
+from nvspec.tables.header import HEADER_SEARCH_ROWS, column_name
+from nvspec.tables.read import Table, table_from
+
+STANDARD_INPUT = Path("-")
+_TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
+_DOCUMENTS = (".md", ".markdown", ".mdx", ".rst", ".html", ".htm", ".pdf", ".docx", ".pptx", ".odt")
+
+
+def read_input(path: Path) -> Table | Document:
+    if path == STANDARD_INPUT:
+        file, content = "stdin", sys.stdin.buffer.read()
+    else:
+        file, content = shown(path), read_bytes(path)
+    suffix = path.suffix.lower()
+    if suffix in _TABLES or (suffix not in _DOCUMENTS and _has_a_header(content)):
+        return table_from(content, CLAIM_COLUMNS, file)
+    return read_document(content, file)
+
+
+def _has_a_header(content: bytes) -> bool:
+    """One column may be missing or mistyped, which the table's reader then says."""
+    if content.startswith((b"PK\x03\x04", b"PAR1")):
+        return True
+    # Without the zero bytes, the letters of UTF-16 read as ASCII.
+    text = content[:20_000].replace(b"\0", b"").decode("ascii", errors="ignore")
+    rows = (
+        re.split(r"[,;\t|]", line.replace('"', ""))
+        for line in text.splitlines()[:HEADER_SEARCH_ROWS]
+    )
+    needed = set(CLAIM_COLUMNS.required)
+    return any(len(needed - set(map(column_name, row))) <= 1 and row[0].strip() for row in rows)

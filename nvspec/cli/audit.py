@@ -1,0 +1,119 @@
+"""The `audit` command."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nvspec.cli.console import CLAIMS_ARE_WRONG, INPUT_IS_UNUSABLE, for_ci, load, terminal
+from nvspec.cli.options import FORMAT_OPTION, GateFormat, Specs, check_folder
+from nvspec.core.display import counted
+from nvspec.core.errors import NvspecError
+from nvspec.core.findings import errors_among
+
+if TYPE_CHECKING:
+    from nvspec.audit.report import AuditReport
+    from nvspec.catalog.specset import SpecSet
+
+
+def audit(
+    context: typer.Context,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FILE]...", help="By default the spec set's reported/. - is standard input."
+        ),
+    ] = None,
+    text: Annotated[
+        str | None, typer.Option("--text", help="Judge these words in place of a file.")
+    ] = None,
+    show_all: Annotated[bool, typer.Option("--all", help="List confirmed claims too.")] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "-o", "--out", metavar="DIR", help="Write the marked-up text as HTML and PDF."
+        ),
+    ] = None,
+    save: Annotated[
+        Path | None,
+        typer.Option("--save", metavar="FILE", help="Write the claims as a table for reported/."),
+    ] = None,
+    specs: Specs = None,
+    form: Annotated[GateFormat, FORMAT_OPTION] = GateFormat.TEXT,
+) -> None:
+    """Judge the claims in documents and tables, each file on its own.
+
+    A document is text, Markdown, HTML or PDF. A table has subject, metric, value and unit.
+    """
+    from nvspec.api.claims import audit_claims, audit_text
+    from nvspec.api.documents import write_fact_checks
+
+    if files and text is not None:
+        raise NvspecError("Give files or --text, not both.")
+    check_folder(out)
+    loaded = load(specs or context.obj)
+    report = (
+        audit_claims(files or None, specs=loaded)
+        if text is None
+        else audit_text(text, specs=loaded)
+    )
+    _print(report, form, with_confirmed=show_all)
+    if save:
+        _save(report, save, files or [], loaded)
+    for written in write_fact_checks(report, out, specs=loaded) if out else ():
+        terminal(stderr=True).line(f"Wrote {written.html} and {written.pdf}.")
+    if report.count("wrong"):
+        raise typer.Exit(CLAIMS_ARE_WRONG)
+    raise typer.Exit(INPUT_IS_UNUSABLE if errors_among(report.findings) else 0)
+
+
+def _print(report: "AuditReport", form: GateFormat, *, with_confirmed: bool) -> None:
+    from nvspec.audit.report import AuditedClaim
+    from nvspec.report import audited, machine
+    from nvspec.report.markdown import as_markdown
+
+    write = sys.stdout.write
+    match form:
+        case GateFormat.TEXT:
+            terminal().audit(report, with_confirmed=with_confirmed)
+        case GateFormat.MARKDOWN:
+            write(
+                as_markdown(
+                    "nvspec audit", audited.audit_blocks(report, with_confirmed=with_confirmed)
+                )
+            )
+        case GateFormat.JSON | GateFormat.CSV:
+            is_json = form is GateFormat.JSON
+            write(
+                machine.audit_json(report)
+                if is_json
+                else machine.records_csv(AuditedClaim, report.claims)
+            )
+            terminal(stderr=True).findings(report.findings)
+        case _:
+            write(for_ci(audited.audit_run(report), form, strict=False))
+
+
+def _save(report: "AuditReport", path: Path, inputs: list[Path], specs: "SpecSet") -> None:
+    from nvspec.api.claims import save_claims
+    from nvspec.audit.saving import source_id
+
+    if not report.documents:
+        raise NvspecError("--save is for a document: these claims are in a table already.")
+    ids = {source_id(each.extract.document.file) for each in report.documents}
+    path = path / f"{min(ids)}.csv" if path.is_dir() else path
+    if path.resolve() in map(Path.resolve, inputs):
+        raise NvspecError(f"--save would overwrite {path}, which is audited. Name another file.")
+    count, stderr = save_claims(report, path, specs=specs), terminal(stderr=True)
+    rest = sum(len(each.claims) for each in report.documents) - count
+    left_out = (
+        f" {rest} whose subject or meaning is in doubt, or that are sums, were left out."
+        if rest
+        else ""
+    )
+    stderr.line(f"Wrote {counted(count, 'claim')} to {path}.{left_out}")
+    for each in sorted(ids - specs.evidence.vocabulary.sources.keys()):
+        stderr.line(
+            f"Add its source to sources.csv: {each},TITLE,PUBLISHER,URL,article,DATE,direct"
+        )
