@@ -21,6 +21,7 @@ from nvspec.catalog.working import both_ways
 from nvspec.core.directions import TWO_WAY
 from nvspec.core.display import lower_first
 from nvspec.core.units import parse_unit
+from nvspec.extract import clues
 from nvspec.extract.readings import FAR, NEAR, Reading, Statement
 from nvspec.tables.read import Table, table_of
 
@@ -42,6 +43,7 @@ _DOUBTS = {
     "measurement": ("measurement", "The text may be giving a measurement, which can differ."),
     "usable": ("measurement", "The text may be giving a usable rate, which is lower."),
     "share": ("scope", "The text may be about a part of it, or one that is cut down."),
+    "slot": ("scope", "That is the figure for 16 lanes, and the text names a narrower slot."),
     "multiple": ("scope", "It is a whole multiple, so the text may be adding up several."),
     "metric": ("metric", "The text does not say clearly which figure it means."),
     "subject": ("subject", "The text does not say nearby which hardware it means."),
@@ -172,7 +174,11 @@ def _verdict(statement: Statement, judged: Sequence[tuple[Reading, Entry]]) -> E
                 entry.judgement.gap in (None, *_TRUE_SOMEHOW) and not entry.judgement.causes
             )
             if entry.judgement.verdict == verdict and is_true_somehow:
-                return entry
+                return (
+                    doubted(entry, *_DOUBTS["slot"])
+                    if _is_of_a_wider_slot(statement, entry)
+                    else entry
+                )
     if statement.is_incidental or not cheapest.metric or not likely:
         return None
     if likely[0][1].judgement.verdict == "unchecked":
@@ -205,9 +211,34 @@ def _verdict(statement: Statement, judged: Sequence[tuple[Reading, Entry]]) -> E
             "subject" if is_same else "metric",
             f"It is true of {what}, which the text may mean.",
         )
+    if _may_add_up_ports(statement, entry):
+        return doubted(entry, *_DOUBTS["multiple"])
     if doubt := _doubt(statement, reading, entry):
         return doubted(entry, *_DOUBTS[doubt])
     return entry
+
+
+def _is_of_a_wider_slot(statement: Statement, entry: Entry) -> bool:
+    claim = entry.claim
+    return (
+        claim is not None
+        and (claim.subject.kind, claim.metric.id) == ("bus", "link_bandwidth")
+        and len(statement.sentence.peers("bandwidth")) == 1
+        and clues.is_a_narrow_slot(statement.sentence)
+    )
+
+
+def _may_add_up_ports(statement: Statement, entry: Entry) -> bool:
+    """A server's eight 400 Gb/s ports look like one port's figure with bits and bytes mixed up."""
+    claim, truth, sentence = entry.claim, entry.judgement.truth, statement.sentence
+    return (
+        claim is not None
+        and truth is not None
+        and claim.subject.kind == "network"
+        and claim.interval.value > 3 * truth.interval.value
+        and (claim.in_bits or clues.is_for_each_system(sentence))
+        and not clues.scope(sentence, statement.quantity).firm & {"lane", "link", "gpu"}
+    )
 
 
 def _less_overhead(statement: Statement, entry: Entry) -> Entry:

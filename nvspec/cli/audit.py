@@ -51,6 +51,8 @@ def audit(
 
     if files and text is not None:
         raise NvspecError("Give files or --text, not both.")
+    if text is not None and not text.strip():
+        raise NvspecError("--text is empty. Give the sentence to judge, in quotation marks.")
     check_folder(out)
     loaded = load(specs or context.obj)
     report = (
@@ -58,11 +60,14 @@ def audit(
         if text is None
         else audit_text(text, specs=loaded)
     )
-    _print(report, form, with_confirmed=show_all)
-    if save:
-        _save(report, save, files or [], loaded)
-    for written in write_fact_checks(report, out, specs=loaded) if out else ():
-        terminal(stderr=True).line(f"Wrote {written.html} and {written.pdf}.")
+    try:
+        _print(report, form, with_confirmed=show_all)
+    finally:
+        # The files are written even if a pager has closed the output.
+        for written in write_fact_checks(report, out, specs=loaded) if out else ():
+            terminal(stderr=True).line(f"Wrote {written.html} and {written.pdf}.")
+        if save:
+            _save(report, save, files or [], loaded)
     if report.count("wrong"):
         raise typer.Exit(CLAIMS_ARE_WRONG)
     raise typer.Exit(INPUT_IS_UNUSABLE if errors_among(report.findings) else 0)

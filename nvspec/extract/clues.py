@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from nvspec.extract import grammar
 from nvspec.extract.context import BEFORE
@@ -79,6 +80,23 @@ def is_difference(sentence: Sentence, quantity: Quantity) -> bool:
         sentence.low(quantity.last) in grammar.DIFFERENCE
         or bool({"extra", "additional", "another", "+", "adds"} & set(before))
         or before[-1:] == ["by"]
+    )
+
+
+def is_for_each_system(sentence: Sentence) -> bool:
+    """As in "each 8-GPU server has"."""
+    return any(
+        {"each", "every", "per"} & set(sentence.lows(m.first - 4, m.first))
+        for m in sentence.having("level")
+        if "system" in m.values
+    )
+
+
+def is_a_narrow_slot(sentence: Sentence) -> bool:
+    words = "".join(token.low for token in sentence.tokens)
+    return "x16" not in words and any(
+        one.low == "x" and other.is_glued and other.text in ("1", "2", "4", "8")
+        for one, other in pairwise(sentence.tokens)
     )
 
 

@@ -229,8 +229,10 @@ def _is_asserted(
         else False
     )
     is_listed = bool(verbs) and (len(between) - verbs[0] <= 2 or between[-1] in ("and", ","))
+    # In "18 compute trays and 9 switch trays" the first trays hold nothing.
+    holding = between[:-2] if between[-2:] == ["trays", "and"] else between
     is_several = bool(
-        {"racks", "nodes", "systems", "servers", "cluster", "s", "trays", "tray"} & set(between)
+        {"racks", "nodes", "systems", "servers", "cluster", "s", "trays", "tray"} & set(holding)
     )
     return (
         is_listed

@@ -74,6 +74,8 @@ class Sentence:
 
     def cost(self, quantity: Quantity, mention: Mention) -> float:
         """A mention that is nearer to another figure of the same sort is that figure's."""
+        if paired := self._respectively(quantity.dimension).get(mention):
+            return _WORD if paired == quantity else 2 * _CLAUSE
         costs = self._costs(quantity.dimension, mention)
         own = costs[quantity]
         own += _TAKEN * (min(costs.values()) + _PAUSE / 2 < own)
@@ -100,6 +102,20 @@ class Sentence:
         link = [self.low(n) for n in sorted(plain)]
         is_listed = link == [","] and not self.having("direction")
         return before[-1] if len(link) <= 5 and set(link) <= _RESTATING and not is_listed else None
+
+    def _respectively(self, dimension: str) -> dict[Mention, Quantity]:
+        """The word pairs a list of names with a list of figures, in order."""
+        if not self._says_respectively:
+            return {}
+        figures = [each for each in self.peers(dimension) if not self._twins[each]]
+        before = [m for m in self.having("name") if m.last <= figures[0].first]
+        after = [m for m in self.having("name") if m.first >= figures[-1].last]
+        names = next((each for each in (before, after) if len(each) == len(figures) > 1), [])
+        return dict(zip(names, figures, strict=False))
+
+    @cached_property
+    def _says_respectively(self) -> bool:
+        return any(token.low == "respectively" for token in self.tokens)
 
     @cached_property
     def _weighed(self) -> dict[tuple[object, ...], list[Weighed]]:

@@ -84,7 +84,9 @@ def _generations(
 ) -> list[tuple[str, float]]:
     """What a bare NVLink, PCIe or InfiniBand stands for, where no other name already says."""
     on = bearers.kind_channel(family.values[0])
-    if on == NETWORK and (fitting := _by_its_rate(family, sentence, bearers)):
+    # Beside ConnectX-7, InfiniBand is that adapter's, whatever rate is given.
+    is_named = any(outright.get(each, NEAR) < NEAR / 2 for each in family.values)
+    if on == NETWORK and not is_named and (fitting := _by_its_rate(family, sentence, bearers)):
         return [(each, 0.1) for each in fitting]
     if on == FABRIC:
         is_settled = any(bearers.kind_channel(each) in (FABRIC, None) for each in outright)

@@ -26,7 +26,7 @@ def repeats(report: AuditReport) -> list[list[AuditedClaim]]:
 def sameness(claim: AuditedClaim) -> tuple[object, ...]:
     """A text names the same figure in other words each time. A table's rows have none."""
     said = (claim.file, claim.metric, claim.value or claim.printed, claim.unit, claim.verdict)
-    if claim.words and claim.expected_text:
+    if claim.words and claim.expected_text and claim.verdict != "confirmed":
         return *said, claim.expected_text, claim.cause
     return *said, claim.subject, claim.printed, claim.direction, claim.working
 
