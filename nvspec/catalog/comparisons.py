@@ -33,9 +33,19 @@ def compare(statements: pl.DataFrame, expectations: pl.DataFrame) -> pl.DataFram
     """One row for each claim and each expectation of its figure, with whether it `holds`.
 
     Where one figure enters an expectation twice it `may_cancel`, as in GPUs × (total ÷ GPUs).
+    Comparisons of the same `rows` have the same `fingerprint`, which is quicker to group by.
     """
     claims = statements.lazy().select("row", "reading", *_FIGURE, *ENDS)
-    expected = expectations.lazy().rename({name: f"expected_{name}" for name in ("edition", *ENDS)})
+    through = pl.col("through")
+    expected = (
+        expectations.rename({name: f"expected_{name}" for name in ("edition", *ENDS)})
+        .with_columns(
+            may_cancel=(through.list.n_unique() < through.list.len()).fill_null(False),
+            fingerprint=pl.col("rows").list.eval(_scrambled(pl.element())).list.sum(),
+        )
+        .drop("through", "is_count")
+        .lazy()
+    )
     expects_common = pl.col("expected_edition") == ""
     # Editions meet only themselves and the empty one.
     pairs = pl.concat(
@@ -48,17 +58,20 @@ def compare(statements: pl.DataFrame, expectations: pl.DataFrame) -> pl.DataFram
         ],
         how="diagonal",
     )
-    through = pl.col("through")
     return (
         pairs.filter(~pl.col("rows").list.contains(pl.col("row")))
         .with_columns(
             holds=_holds(),
-            rows=pl.concat_list("row", "rows").list.sort(),
-            may_cancel=(through.list.n_unique() < through.list.len()).fill_null(False),
+            rows=pl.concat_list("row", "rows"),
+            fingerprint=pl.col("fingerprint") + _scrambled(pl.col("row")),
         )
-        .drop("through", "is_count")
-        .collect()
+        .collect(engine="in-memory")
     )
+
+
+def _scrambled(row: pl.Expr) -> pl.Expr:
+    """Small enough that a sum of a thousand does not overflow."""
+    return row.hash() // 1024
 
 
 def _holds() -> pl.Expr:

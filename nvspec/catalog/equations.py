@@ -50,10 +50,14 @@ class Equation(NamedTuple):
 def bind_equations(structure: Structure, subjects: Iterable[str]) -> list[Equation]:
     vocabulary = structure.vocabulary
     forms = list(_forms(vocabulary))
+    places = {place for _, _, target, inputs in forms for place in (target, *inputs)}
     equations: dict[tuple[Form, Key, tuple[Key, ...]], Equation] = {}
     # Smallest first: an identity that a rack inherits whole is told as its link's.
     for subject in sorted(subjects, key=vocabulary.level):
-        for equation in (*_bound(structure, subject, forms), *_part_counts(structure, subject)):
+        for equation in (
+            *_bound(structure, subject, forms, places),
+            *_part_counts(structure, subject),
+        ):
             equations.setdefault((equation.form, equation.target, equation.inputs), equation)
     return list(equations.values())
 
@@ -74,7 +78,13 @@ def ratio_equation(ratio: Key) -> Equation:
 
 
 _RATIO = Form(systems.ratio_like_for_like.name, Term("figure") / Term("baseline"))
-_Arranged = tuple[Identity, str, Term, Form]
+# Where a term's figure is: in which kind of part, under which metric, and of which kind.
+_Place = tuple[str, str, str]
+_Arranged = tuple[Identity, Form, _Place, tuple[_Place, ...]]
+
+
+def _place(term: Term, shared_kind: str) -> _Place:
+    return term.part or "", term.metric, term.kind or shared_kind
 
 
 def _forms(vocabulary: Vocabulary) -> Iterator[_Arranged]:
@@ -90,25 +100,29 @@ def _forms(vocabulary: Vocabulary) -> Iterator[_Arranged]:
                 for term in identity.also_derives
             }
             for kind in identity.kinds or ("",):
-                yield from ((identity, kind, term, form) for term, form in arranged.items())
+                for term, form in arranged.items():
+                    inputs = tuple(_place(each, kind) for each in form.terms)
+                    yield identity, form, _place(term, kind), inputs
 
 
-def _bound(structure: Structure, subject_id: str, forms: list[_Arranged]) -> Iterator[Equation]:
+def _bound(
+    structure: Structure, subject_id: str, forms: list[_Arranged], places: Iterable[_Place]
+) -> Iterator[Equation]:
     subject = structure.vocabulary.subject(subject_id)
     holders = {kind: structure.part_of_kind(subject_id, kind) for kind in SUBJECT_LEVELS}
-
-    def key(term: Term, shared_kind: str) -> Key | None:
-        holder = holders[term.part] if term.part else subject_id
-        return structure.key(holder, term.metric, term.kind or shared_kind) if holder else None
-
-    for identity, kind, term, form in forms:
+    holders[""] = subject_id
+    keys = {
+        place: structure.key(holder, *place[1:])
+        for place in places
+        if (holder := holders[place[0]])
+    }
+    for identity, form, target_place, input_places in forms:
         if identity.topology not in (None, subject.topology):
             continue
         if identity.subject_kind not in (None, subject.kind):
             continue
-        target = key(term, kind)
-        inputs = tuple(found for term in form.terms if (found := key(term, kind)))
-        if target and len(inputs) == len(form.terms) and target not in inputs:
+        target, inputs = keys.get(target_place), tuple(filter(None, map(keys.get, input_places)))
+        if target and len(inputs) == len(input_places) and target not in inputs:
             yield Equation(form, subject_id, target, inputs)
 
 

@@ -6,6 +6,7 @@ falls back on the empty one, so a thousand editions cost no more than their own 
 """
 
 from collections.abc import Sequence
+from typing import Literal
 
 import polars as pl
 
@@ -55,7 +56,7 @@ class Solver:
 
     def expectations(self, figures: pl.DataFrame) -> pl.DataFrame:
         """What each equation says of its target, wherever all its inputs are known."""
-        return self._evaluate(self._heads.lazy(), figures.lazy()).collect()
+        return self._evaluate(self._heads.lazy(), figures.lazy()).collect(engine=_engine(figures))
 
     def derive(self, stated: pl.DataFrame) -> pl.DataFrame:
         """The stated figures and all that follow from them.
@@ -75,7 +76,7 @@ class Solver:
                 .sort(pl.col("through").list.len(), pl.col("rows").list.len(), "equation")
                 .unique(["figure", "edition"], keep="first", maintain_order=True)
                 .select(FIGURE_COLUMNS)
-                .collect()
+                .collect(engine=_engine(figures))
             )
             if found.is_empty():
                 return figures
@@ -115,6 +116,11 @@ class Solver:
             .filter(pl.col("value").is_finite(), pl.col("value") > 0)
             .select(*FIGURE_COLUMNS, "rule", "comparison", "inverted", "is_count")
         )
+
+
+def _engine(figures: pl.DataFrame) -> Literal["in-memory", "streaming"]:
+    """The streaming engine is slower to start, and quicker on hundreds of editions."""
+    return "streaming" if figures.height > 10_000 else "in-memory"
 
 
 def _results_by_shape(forms: Sequence[Form]) -> list[pl.Expr]:

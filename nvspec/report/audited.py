@@ -1,15 +1,20 @@
 """What `audit` has to say, in words."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from nvspec.audit.judgement import VERDICTS
-from nvspec.audit.report import AuditedClaim, AuditReport
 from nvspec.core.display import counted, listed
 from nvspec.core.findings import Finding
 from nvspec.core.units import UNITLESS
 from nvspec.report.ci.run import Run
 from nvspec.report.layout import Block, Findings, Paragraph, Verdict
 from nvspec.rules.reference import AMBIGUOUS_CLAIM, WRONG_CLAIM
+
+if TYPE_CHECKING:
+    from nvspec.audit.report import AuditedClaim, AuditReport
 
 _MOST_PLACES = 12
 

@@ -1,22 +1,28 @@
 """Results for a person at a terminal."""
 
+from __future__ import annotations
+
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from nvspec.audit.report import AuditedClaim, AuditReport
-from nvspec.catalog.profile import Fact, Profile
-from nvspec.catalog.vocabulary import Subject
 from nvspec.core.display import visible
 from nvspec.core.findings import Finding
 from nvspec.report import audited
 from nvspec.report.layout import Block, Bullets, Findings, Grid, Heading, Paragraph, Verdict
-from nvspec.rules.reference import Rule
+
+# A command should not wait for the modules of the others.
+if TYPE_CHECKING:
+    from nvspec.audit.report import AuditedClaim, AuditReport
+    from nvspec.catalog.profile import Fact, Profile
+    from nvspec.catalog.vocabulary import Subject
+    from nvspec.rules.reference import Rule
 
 _STYLES = {
     **dict.fromkeys(("error", "wrong", "degraded", "failed"), "bold red"),

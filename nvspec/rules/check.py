@@ -52,7 +52,7 @@ def check(specs: SpecSet, *, with_inherited: bool = False) -> CheckReport:
     checks = run_checks(evidence)
     all_failures = failures_of(checks, evidence)
     failures, waivers, waiver_findings = apply_waivers(all_failures, specs.waivers)
-    rows = evidence.resolution.claims
+    rows = evidence.resolution.claims.select("row", "file", "metric", "reading")
     if not with_inherited:
         rows = rows.filter(~pl.col("file").str.starts_with(BUNDLED_PREFIX))
     claims = rows.filter(~pl.col("metric").str.starts_with(PART_PREFIX))
@@ -67,17 +67,15 @@ def check(specs: SpecSet, *, with_inherited: bool = False) -> CheckReport:
         *(() if specs.errors else waiver_findings),
     ]
     not_held, failed = (len({f.check for f in each}) for each in (all_failures, failures))
-    outcomes = (
-        checks.explode("rows", empty_as_null=False)
-        .filter(pl.col("rows").is_in(rows["row"].implode()))
-        .group_by("check")
-        .agg(pl.col("holds").all())
-    )
+    outcomes = checks.select("check", "holds", "rows")
+    if rows.height < evidence.resolution.claims.height:
+        is_own = pl.element().is_in(rows["row"].implode())
+        outcomes = outcomes.filter(pl.col("rows").list.eval(is_own).list.any())
     coverage = weak_claims(claims, checks, evidence)
     return CheckReport(
         findings=in_file_order(findings),
         claims=claims.height,
-        held=outcomes.filter("holds").height,
+        held=outcomes["check"].n_unique() - outcomes.filter(~pl.col("holds"))["check"].n_unique(),
         failed=failed,
         waived=not_held - failed,
         unchecked=sum(claim.checked_by == "nothing" for claim in coverage),

@@ -58,20 +58,19 @@ def run_checks(evidence: Evidence) -> pl.DataFrame:
     """
     subjects = evidence.vocabulary.subjects.values()
     switches = [subject.id for subject in subjects if subject.kind in ("switch", "switch-tray")]
-    claims = evidence.resolution.claims.lazy().select(
-        "row", "subject", "reading", "in_bits", at_switch=pl.col("subject").is_in(switches)
+    claims = evidence.resolution.claims
+    facts = claims.select(
+        "subject", "reading", "in_bits", at_switch=pl.col("subject").is_in(switches)
     )
+    pairs = _without_rival_editions(evidence.resolution.comparisons(), claims).sort(
+        "inverted", "row", "equation", "witness", "expected_edition"
+    )
+    witnesses = facts[pairs["witness"]].select(pl.all().name.suffix("_witness"))
     return (
-        _without_rival_editions(evidence.resolution.comparisons(), evidence.resolution.claims)
-        .lazy()
-        .drop("reading")
-        .join(claims, on="row")
-        .join(claims, left_on="witness", right_on="row", how="left", suffix="_witness")
+        pl.DataFrame([*pairs.drop("reading"), *facts[pairs["row"]], *witnesses])
         .with_columns(rule=pl.coalesce("rule", agreement_rule()))
-        .sort("inverted", "row", "equation", "witness", "expected_edition")
         .with_row_index("check")
-        .with_columns(pl.col("check").first().over("rule", "rows"))
-        .collect()
+        .with_columns(pl.col("check").first().over("rule", "fingerprint"))
     )
 
 

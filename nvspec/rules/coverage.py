@@ -24,11 +24,13 @@ class WeakClaim:
 def weak_claims(
     claims: pl.DataFrame, checks: pl.DataFrame, evidence: Evidence
 ) -> tuple[WeakClaim, ...]:
-    def rows_in(some: pl.DataFrame) -> set[int]:
-        return set(some["rows"].explode(empty_as_null=False))
+    def is_in(some: pl.DataFrame) -> pl.Expr:
+        return pl.col("row").is_in(some["rows"].explode(empty_as_null=False).unique().implode())
 
-    checked, matched = rows_in(checks), rows_in(checks.filter(comparison="="))
-    weak = (evidence.claim(row) for row in claims["row"] if row not in matched)
+    equalities = checks.select("rows", "comparison").filter(comparison="=")
+    weak = (
+        claims.select("row").filter(~is_in(equalities)).with_columns(is_in(checks).alias("bound"))
+    )
     return tuple(
         WeakClaim(
             claim.file,
@@ -36,7 +38,7 @@ def weak_claims(
             claim.subject.id,
             claim.metric.id,
             as_printed(claim),
-            "bound" if claim.row in checked else "nothing",
+            "bound" if has_a_bound else "nothing",
         )
-        for claim in weak
+        for claim, has_a_bound in zip(map(evidence.claim, weak["row"]), weak["bound"], strict=True)
     )
