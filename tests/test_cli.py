@@ -99,7 +99,7 @@ def test_run_prints_text_csv_and_json(command, table):
     assert "101 ms" in command("run", path).out
     as_csv = command("run", path, "--format", "csv")
     good, bad = csv.DictReader(io.StringIO(as_csv.out))
-    assert (as_csv.status, good["note"], bad["nominal_s"]) == (0, "=1+1", "")
+    assert (as_csv.status, good["note"], bad["nominal_s"]) == (0, "'=1+1", "")
     assert "1 of 2 cases" in as_csv.err
     rows = json.loads(command("run", path, "--format", "json").out)["rows"]
     assert [row["nominal_s"] for row in rows] == [pytest.approx(45.5 / 450), None]
@@ -111,7 +111,8 @@ def test_run_prints_text_csv_and_json(command, table):
 )
 def test_run_writes_a_file(name, read, command, table):
     assert command("run", table(*CASES), "-o", name).out == ""
-    assert read(name).select("note", "nominal_s").row(0) == ("=1+1", pytest.approx(45.5 / 450))
+    note = "'=1+1" if name == "o.csv" else "=1+1"
+    assert read(name).select("note", "nominal_s").row(0) == (note, pytest.approx(45.5 / 450))
 
 
 def test_columns_of_any_type_and_name_survive(command):

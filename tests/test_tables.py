@@ -52,13 +52,17 @@ def test_workbook_rows_keep_their_numbers(tmp_path, specs):
 @pytest.mark.parametrize(
     "lines",
     [
-        (HEADER, 'nvlink5,gpu_bandwidth,"1,8",TB/s'),
-        (HEADER.replace(",", ";"), "nvlink5;gpu_bandwidth;1,800;GB/s"),
+        (HEADER, 'nvlink5,gpu_bandwidth,"1,800",GB/s', 'nvlink5,gpu_bandwidth,"1,8",TB/s'),
+        (
+            HEADER.replace(",", ";"),
+            "nvlink5;gpu_bandwidth;1,800;GB/s",
+            "b200;gpu_bandwidth;1800;GB/s",
+        ),
     ],
 )
 def test_a_comma_that_could_be_either_is_not_guessed(lines, table, specs):
     report = nvspec.audit_claims(table(*lines), specs=specs)
-    assert [claim.verdict for claim in report.claims] == ["unchecked"]
+    assert [claim.verdict for claim in report.claims] == ["unchecked", "confirmed"]
     assert [(f.line, "ambiguous" in f.message) for f in report.findings] == [(2, True)]
 
 

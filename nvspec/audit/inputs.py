@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from nvspec.catalog.claim_tables import CLAIM_COLUMNS
-from nvspec.core.files import read_bytes, shown
+from nvspec.core import limits
+from nvspec.core.files import read_bytes, read_stream, shown
 from nvspec.extract.document import Document, read_document
 from nvspec.tables.header import HEADER_SEARCH_ROWS, column_name
 from nvspec.tables.read import Table, table_from
@@ -16,11 +17,12 @@ _DOCUMENTS = (".md", ".markdown", ".mdx", ".rst", ".html", ".htm", ".pdf", ".doc
 
 
 def read_input(path: Path) -> Table | Document:
-    if path == STANDARD_INPUT:
-        file, content = "stdin", sys.stdin.buffer.read()
-    else:
-        file, content = shown(path), read_bytes(path)
     suffix = path.suffix.lower()
+    limit = limits.TABLE if suffix in _TABLES else limits.DOCUMENT
+    if path == STANDARD_INPUT:
+        file, content = "stdin", read_stream(sys.stdin.buffer, limit, "stdin")
+    else:
+        file, content = shown(path), read_bytes(path, limit)
     if suffix in _TABLES or (suffix not in _DOCUMENTS and _has_a_header(content)):
         return table_from(content, CLAIM_COLUMNS, file)
     return read_document(content, file)

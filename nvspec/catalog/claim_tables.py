@@ -10,7 +10,7 @@ from nvspec.core.names import fold
 from nvspec.core.printed import with_intervals
 from nvspec.core.units import UNITLESS, UnitError, parse_unit
 from nvspec.tables.header import Columns
-from nvspec.tables.numbers import decimal_mark, plain_number
+from nvspec.tables.numbers import plain_number
 from nvspec.tables.read import Table
 
 CLAIM_COLUMNS = Columns(
@@ -64,7 +64,6 @@ def typed_claims(tables: Sequence[Table], vocabulary: Vocabulary) -> pl.DataFram
         baseline_metric=looked_up(claims["baseline_metric_text"], vocabulary.metric_id),
         kind=pl.col("kind").str.to_lowercase(),
         edition=pl.col("edition").str.to_lowercase(),
-        as_of=pl.col("as_of").str.strip_suffix(" 00:00:00"),  # A workbook's dates come with a time.
     )
     metrics = pl.DataFrame(
         [
@@ -80,8 +79,7 @@ def typed_claims(tables: Sequence[Table], vocabulary: Vocabulary) -> pl.DataFram
 
 def _cells(table: Table) -> pl.DataFrame:
     cells = table.text(CLAIM_COLUMNS.known)
-    mark = decimal_mark(cells["value"], may_be_comma=table.may_have_decimal_commas)
-    return cells.with_columns(decimal_mark=pl.lit(mark))
+    return cells.with_columns(decimal_mark=pl.lit(table.mark_in(cells["value"])))
 
 
 def _with_units(claims: pl.DataFrame) -> pl.DataFrame:

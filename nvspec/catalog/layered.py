@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from nvspec.catalog.manifest import Layer
+from nvspec.catalog.manifest import Layer, saved_as
 from nvspec.catalog.validation import Schema
 from nvspec.core.errors import NvspecError
 from nvspec.core.files import BUNDLED_PREFIX
@@ -36,6 +36,21 @@ class LayeredTables:
                 faults = error.findings
             self.findings += (replace(fault, file=file, severity=severity) for fault in faults)
         return tables
+
+    def named(self, layer: Layer, name: str) -> list[Path]:
+        """The one file of a table with a fixed name, if there is any."""
+        paths = saved_as(layer.folder / name)
+        self.findings += (
+            Finding(
+                rule="duplicate-key",
+                severity="warning",
+                file=layer.file(path),
+                message=f"This file is not read, because {paths[0].name} is there too.",
+                remedy="Keep one of the two.",
+            )
+            for path in paths[1:]
+        )
+        return paths[:1]
 
     def sound(
         self, frame: pl.DataFrame, schema: Schema, severity: Severity = "error"

@@ -27,6 +27,7 @@ from nvspec.core.files import shown
 from nvspec.core.findings import Location, in_file_order
 from nvspec.core.names import fold
 from nvspec.tables.header import Columns
+from nvspec.tables.numbers import whole_number
 from nvspec.tables.read import Table
 
 _MAY_BE_EMPTY = ("parts.csv", "waivers.csv")
@@ -88,14 +89,18 @@ class _Loader(LayeredTables):
 
     def _structure_is_sound(self) -> bool:
         names = ("subjects.csv", "metrics.csv", "parts.csv")
-        files = {layer.file(layer.folder / name) for layer in self.layers for name in names}
+        files = {
+            layer.file(path)
+            for layer in self.layers
+            for name in names
+            for path in manifest.saved_as(layer.folder / name)
+        }
         return not any(finding.file in files for finding in self.findings)
 
     def _vocabulary(
         self, sources: pl.DataFrame, subjects: pl.DataFrame, metrics: pl.DataFrame
     ) -> Vocabulary:
         """Every id counts as known, also in a faulty row, so that the fault does not cascade."""
-        sources = sources.with_columns(pl.col("date").str.strip_suffix(" 00:00:00"))
         vocabulary = Vocabulary(
             {r["id"]: Subject(**r) for r in _entries(subjects, schemas.SUBJECT_COLUMNS)},
             {r["id"]: Metric(**r) for r in _entries(metrics, schemas.METRIC_COLUMNS)},
@@ -117,7 +122,7 @@ class _Loader(LayeredTables):
         parts = parts.with_columns(
             parent_id=looked_up(parts["parent"], vocabulary.subject_id),
             part_id=looked_up(parts["part"], vocabulary.subject_id),
-            number=pl.col("count").cast(pl.Int64, strict=False),
+            number=whole_number(pl.col("count")),
         )
         parts = parts.with_columns(
             parent_key=pl.coalesce("parent_id", "parent"), part_key=pl.coalesce("part_id", "part")
@@ -169,8 +174,9 @@ class _Loader(LayeredTables):
         """The rows of every layer, the set's own first. Only the last layer has to have any."""
         tables: list[Table] = []
         for layer in self.layers:
-            path, is_needed = layer.folder / name, layer == self.layers[-1] and not optional
-            read = self.tables(layer, [path], columns) if is_needed or path.exists() else []
+            is_needed = layer == self.layers[-1] and not optional
+            paths = self.named(layer, name) or [layer.folder / name] * is_needed
+            read = self.tables(layer, paths, columns)
             if is_needed and read and read[0].frame.is_empty() and name not in _MAY_BE_EMPTY:
                 cause = "The table has no rows."
                 self.findings += unusable(read[0].file, cause, "Restore them.").findings

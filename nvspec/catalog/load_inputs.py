@@ -3,7 +3,7 @@
 The bundled constants and models stand behind every set, also one that does not extend them.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -11,7 +11,7 @@ import polars as pl
 from nvspec.catalog import calibration
 from nvspec.catalog.calibration import CALIBRATION_COLUMNS, Calibration, Fitted
 from nvspec.catalog.layered import IS_INHERITED, LayeredTables, overlaid
-from nvspec.catalog.manifest import Layer, tables_in
+from nvspec.catalog.manifest import TABLE_SUFFIXES, Layer, tables_in
 from nvspec.catalog.models import (
     MODEL_COLUMNS,
     MODELS_TABLE,
@@ -29,13 +29,12 @@ from nvspec.tables.read import Table
 
 
 def load_calibration(reader: LayeredTables, vocabulary: Vocabulary) -> Calibration:
-    rows = _rows(
-        reader,
-        _with_bundled(reader.own),
-        lambda folder: tables_in(folder / calibration.FOLDER),
-        CALIBRATION_COLUMNS,
+    layers = _with_bundled(reader.own)
+    paths = {layer: tables_in(layer.folder / calibration.FOLDER) for layer in layers}
+    site = [f"/{Path(calibration.SITE_TABLE).with_suffix(each)}" for each in TABLE_SUFFIXES]
+    rows = _rows(reader, paths, CALIBRATION_COLUMNS).with_columns(
+        is_site=pl.any_horizontal(map(pl.col("file").str.ends_with, site))
     )
-    rows = rows.with_columns(is_site=pl.col("file").str.ends_with(f"/{calibration.SITE_TABLE}"))
     sound = _sound(
         reader, rows, ["subject", "constant", "is_site"], calibration.calibration_schema(vocabulary)
     )
@@ -46,15 +45,15 @@ def load_calibration(reader: LayeredTables, vocabulary: Vocabulary) -> Calibrati
 
 
 def load_models(reader: LayeredTables, vocabulary: Vocabulary) -> dict[str, Model]:
-    rows = with_sizes(
-        _rows(reader, _with_bundled(reader.own), _if_there(MODELS_TABLE), MODEL_COLUMNS)
-    )
+    paths = {layer: reader.named(layer, MODELS_TABLE) for layer in _with_bundled(reader.own)}
+    rows = with_sizes(_rows(reader, paths, MODEL_COLUMNS))
     sound = _sound(reader, rows, ["id"], model_schema(vocabulary))
     return {row["id"]: model_of(row) for row in sound.iter_rows(named=True)}
 
 
 def load_prices(reader: LayeredTables, vocabulary: Vocabulary) -> Prices:
-    rows = _rows(reader, reader.layers, _if_there(PRICES_TABLE), PRICE_COLUMNS)
+    paths = {layer: reader.named(layer, PRICES_TABLE) for layer in reader.layers}
+    rows = _rows(reader, paths, PRICE_COLUMNS, value_named_by="item")
     key = ["subject", "item"]
     sound = _sound(reader, overlaid(rows, key), key, price_schema(vocabulary))
     return Prices(
@@ -80,22 +79,16 @@ def _with_bundled(own: Layer) -> list[Layer]:
     return [own] if own.folder.resolve() == fallback.folder.resolve() else [fallback, own]
 
 
-def _if_there(name: str) -> Callable[[Path], list[Path]]:
-    return lambda folder: [folder / name] if (folder / name).exists() else []
-
-
 def _rows(
     reader: LayeredTables,
-    layers: Sequence[Layer],
-    paths_in: Callable[[Path], Iterable[Path]],
+    paths: Mapping[Layer, Iterable[Path]],
     columns: Columns,
+    value_named_by: str = "",
 ) -> pl.DataFrame:
     """The cells as text, with `value` as `number`."""
-    tables = [
-        table for layer in layers for table in reader.tables(layer, paths_in(layer.folder), columns)
-    ]
+    tables = [table for layer in paths for table in reader.tables(layer, paths[layer], columns)]
     return pl.concat(
-        table.text(columns.known).with_columns(number=table.numbers("value"))
+        table.text(columns.known).with_columns(number=table.numbers("value", value_named_by))
         for table in tables or [Table.empty()]
     )
 

@@ -1,16 +1,13 @@
 """Find a spec set, and read which format, version and content it has."""
 
 import hashlib
-import re
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from nvspec.core.errors import NvspecError, unusable
 from nvspec.core.files import BUNDLED_PREFIX, bundled, read_bytes, shown
-from nvspec.tables.delimited import decode
+from nvspec.tables.settings import read_toml
 
 FORMAT = 1
 MANIFEST = "specs.toml"
@@ -49,16 +46,6 @@ def locate(folder: Path | None) -> Path:
     return folder
 
 
-def read_toml(path: Path, file: str | None = None) -> dict[str, Any]:
-    file = file or shown(path)
-    try:
-        return tomllib.loads(decode(read_bytes(path), file))
-    except tomllib.TOMLDecodeError as error:
-        line = re.search(r"at line (\d+)", str(error))
-        cause = f"The file is not valid TOML: {error}."
-        raise unusable(file, cause, "Correct it.", int(line[1]) if line else 1) from error
-
-
 def read_layers(folder: Path, prefix: str = "") -> list[Layer]:
     """The set's own folder, then the bundled one if it extends that."""
     file = Layer(folder, "", prefix).file(folder / MANIFEST)
@@ -82,6 +69,11 @@ def tables_in(folder: Path) -> list[Path]:
     """The tables of a folder, less the lock and draft files that editors leave."""
     found = (path for path in folder.glob("*") if path.suffix.lower() in TABLE_SUFFIXES)
     return sorted(path for path in found if not path.name.startswith((".", "~$")))
+
+
+def saved_as(path: Path) -> list[Path]:
+    """The files that hold the table of this name, in any format, CSV first."""
+    return [each for each in map(path.with_suffix, TABLE_SUFFIXES) if each.exists()]
 
 
 def digest(layers: Sequence[Layer]) -> str:

@@ -1,14 +1,13 @@
 """Read a model's shape from a Hugging Face config.json."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from nvspec.catalog.models import Model
 from nvspec.core.errors import unusable
-from nvspec.core.files import read_bytes, shown
-from nvspec.tables.delimited import decode
+from nvspec.core.files import shown
+from nvspec.tables.settings import read_json
 
 # Each size, under the names that model families give it.
 _KEYS = {
@@ -91,11 +90,7 @@ def read_model_config(path: Path) -> Model:
 
 def _settings(path: Path) -> Mapping[str, Any]:
     """A model that also sees pictures keeps its language model's settings one level down."""
-    try:
-        config = json.loads(decode(read_bytes(path), shown(path)))
-    except json.JSONDecodeError as error:
-        cause = f"The file is not valid JSON: {error.msg.lower()}."
-        raise unusable(shown(path), cause, "Download it again.", error.lineno) from error
+    config = read_json(path)
     if not isinstance(config, dict):
         raise unusable(shown(path), "The file holds no settings.", "Give a model's config.json.")
     inner = config.get("text_config")

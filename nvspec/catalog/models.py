@@ -7,6 +7,7 @@ import polars as pl
 from nvspec.catalog.validation import Demand, Row, Schema, filled, one_of, refers_to, unique
 from nvspec.catalog.vocabulary import Vocabulary
 from nvspec.tables.header import Columns
+from nvspec.tables.numbers import whole_number
 
 MODELS_TABLE = "models.csv"
 PRECISION_BITS = {"bf16": 16, "fp16": 16, "fp8": 8, "mxfp8": 8, "fp4": 4, "nvfp4": 4, "mxfp4": 4}
@@ -58,11 +59,9 @@ MODEL_COLUMNS = Columns(
 
 def with_sizes(rows: pl.DataFrame) -> pl.DataFrame:
     """Add each size as a number, under its name with `_number`; null where it is none."""
-    digits = {
-        name: pl.col(name).replace("", "0").str.replace_all(r"[, ]|\.0$", "") for name in SIZES
-    }
     numbers = {
-        f"{name}_number": text.cast(pl.UInt32, strict=False) for name, text in digits.items()
+        f"{name}_number": whole_number(pl.col(name).replace("", "0")).cast(pl.UInt32, strict=False)
+        for name in SIZES
     }
     return rows.with_columns(pl.col("gated", "tied", "precision").str.to_lowercase(), **numbers)
 

@@ -39,11 +39,6 @@ class Demand:
     remedy: str | Callable[[Row], str]
     related: str = ""
 
-    def outcome(self, data: Any) -> pl.LazyFrame:
-        """What pandera calls, with its wrapper of the frame."""
-        frame: pl.LazyFrame = data.lazyframe
-        return frame.select(self.holds)
-
     def finding(self, row: Row, severity: Severity) -> Finding:
         remedy = self.remedy(row) if callable(self.remedy) else self.remedy.format_map(row)
         return Finding(
@@ -66,7 +61,11 @@ def one_of(column: str, allowed: Iterable[str]) -> Demand:
     words = [word for word in allowed if word]
     holds = pl.col(column).is_in(["", *words])
     message = f"'{{{column}}}' is not a valid {column}."
-    return Demand("bad-value", holds, message, f"Use {listed(words, 'or')}.")
+
+    def remedy(row: Row) -> str:
+        return f"Use {listed(words, 'or')}.{did_you_mean(row[column], words)}"
+
+    return Demand("bad-value", holds, message, remedy)
 
 
 def refers_to(column: str, noun: str, known: Iterable[str], holds: pl.Expr | None = None) -> Demand:
@@ -85,7 +84,7 @@ def dated(column: str) -> Demand:
     date = pl.col(column)
     is_real = (date + "-01-01").str.slice(0, 10).str.to_date("%Y-%m-%d", strict=False).is_not_null()
     holds = (date == "") | (date.str.contains(r"^[12][0-9]{3}(-[0-9]{2}){0,2}$") & is_real)
-    message = f"'{{{column}}}' is not a date."
+    message = f"'{{{column}}}' is not a date, or nothing shows which number is the month."
     return Demand("bad-value", holds, message, "Write 2026, 2026-07 or 2026-07-20.")
 
 
@@ -110,30 +109,34 @@ class Schema:
 
     def faults(self, frame: pl.DataFrame, severity: Severity = "error") -> dict[int, list[Finding]]:
         """The findings on each failing row, by its position in the frame."""
+        if frame.is_empty():
+            return {}
         # pandera is slow to import, and a set that comes from the cache does not need it.
         import pandera.polars as pa
         from pandera.config import ValidationDepth, config_context
-        from pandera.errors import SchemaErrors
+        from pandera.errors import SchemaError
 
+        # Each check has a fixed cost, so one holds all the demands and a failure is taken apart.
+        outcomes = {str(n): each.holds.fill_null(True) for n, each in enumerate(self.demands)}
         schema = pa.DataFrameSchema(
             {name: pa.Column(dtype, nullable=True) for name, dtype in self.columns.items()},
-            checks=[
-                pa.Check(demand.outcome, name=str(index))
-                for index, demand in enumerate(self.demands)
-            ],
+            checks=pa.Check(
+                lambda data: data.lazyframe.select(pl.all_horizontal(outcomes.values()))
+            ),
         )
-        faults: dict[int, list[Finding]] = {}
         try:
             # The environment can switch pandera off, and it skips the values of a LazyFrame.
             with config_context(True, ValidationDepth.SCHEMA_AND_DATA):
-                schema.validate(frame, lazy=True)
-        except SchemaErrors as errors:
-            for error in errors.schema_errors:
-                if not isinstance(error.check, pa.Check) or error.check_output is None:
-                    raise  # Cells are typed before this, so the fault is ours and not the user's.
-                demand = self.demands[int(error.check.name or "")]
-                passed = error.check_output.lazy().collect().to_series()
-                for index in (~passed).arg_true():
-                    row = frame.row(index, named=True)
-                    faults.setdefault(index, []).append(demand.finding(row, severity))
+                schema.validate(frame)
+        except SchemaError as error:
+            if not isinstance(error.check, pa.Check) or error.check_output is None:
+                raise  # Cells are typed before this, so the fault is ours and not the user's.
+        else:
+            return {}
+        faults: dict[int, list[Finding]] = {}
+        for demand, passed in zip(self.demands, frame.select(**outcomes), strict=True):
+            for index in (~passed).arg_true():
+                faults.setdefault(index, []).append(
+                    demand.finding(frame.row(index, named=True), severity)
+                )
         return faults

@@ -1,9 +1,10 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
+import atexit
 import gc
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -33,15 +34,33 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     # Most objects are made at the start and live to the end, so collecting them is wasted time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
+    # pandera would import it wherever it is installed, to make test data.
+    sys.modules.setdefault("hypothesis", None)  # type: ignore[arg-type]
     try:
-        app(prog_name="nvspec")
+        try:
+            app(prog_name="nvspec")
+        finally:
+            sys.stdout.flush()
     except NvspecError as error:
-        stderr = terminal(stderr=True)
-        stderr.findings(error.findings)
-        for line in error.message.split("\n"):
-            stderr.line(line)
-        sys.exit(CLAIMS_ARE_WRONG if isinstance(error, FailedCheckError) else INPUT_IS_UNUSABLE)
+        _stop(error)
+    except MemoryError:
+        _stop(NvspecError("The machine ran out of memory. Split the input."))
+    except OSError as error:
+        # Files have their own messages, so this is standard output: closed, or on a full disk.
+        sys.stdout = io.StringIO()
+        if isinstance(error, BrokenPipeError):
+            sys.exit(INPUT_IS_UNUSABLE)
+        _stop(NvspecError(f"Could not finish: {error}."))
+
+
+def _stop(error: NvspecError) -> NoReturn:
+    stderr = terminal(stderr=True)
+    stderr.findings(error.findings)
+    for line in error.message.split("\n"):
+        stderr.line(line)
+    sys.exit(CLAIMS_ARE_WRONG if isinstance(error, FailedCheckError) else INPUT_IS_UNUSABLE)
 
 
 def _print_version(wanted: bool) -> None:

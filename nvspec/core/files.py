@@ -1,12 +1,16 @@
 """Where the bundled files are, and how a file is read, named and written."""
 
+import io
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from nvspec.core.errors import NvspecError, unusable
+from nvspec.core.limits import TABLE, Limit
 
+_PIECE_BYTES = 1 << 20
 _ELSEWHERE = "Choose another place with -o."
 _PACKAGE = Path(__file__).resolve().parent.parent
 
@@ -31,12 +35,23 @@ def repository_root(start: Path) -> Path | None:
     return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: Limit = TABLE) -> bytes:
     try:
-        return path.read_bytes()
+        with path.open("rb") as stream:
+            limit.check(os.fstat(stream.fileno()).st_size, shown(path))
+            return read_stream(stream, limit, shown(path))
     except OSError as error:
         cause = f"The file cannot be opened: {(error.strerror or 'no reason given').lower()}."
         raise unusable(shown(path), cause, "Check the path.") from error
+
+
+def read_stream(stream: BinaryIO, limit: Limit, file: str) -> bytes:
+    """A piece at a time, because a pipe does not tell its size and may have no end."""
+    content = io.BytesIO()
+    while piece := stream.read(_PIECE_BYTES):
+        content.write(piece)
+        limit.check(content.tell(), file)
+    return content.getvalue()
 
 
 def write_whole(path: Path, content: bytes, remedy: str = _ELSEWHERE) -> None:

@@ -1,5 +1,6 @@
 """Read a scenario's TOML file, and tell each of its faults at its line."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from nvspec.catalog.manifest import read_toml
 from nvspec.catalog.specset import SpecSet
+from nvspec.core import limits
 from nvspec.core.display import listed
-from nvspec.core.errors import NvspecError
-from nvspec.core.files import read_bytes, shown
+from nvspec.core.errors import NvspecError, unusable
+from nvspec.core.files import shown
 from nvspec.core.findings import Finding, in_file_order
 from nvspec.core.names import did_you_mean
 from nvspec.decide.curves import read_curve
@@ -31,7 +32,7 @@ from nvspec.decide.scenario import (
 from nvspec.engine.hardware import systems_named
 from nvspec.engine.inputs import Input, Number
 from nvspec.engine.shapes import find_model
-from nvspec.tables.delimited import decode
+from nvspec.tables.settings import read_text, read_toml
 
 FORMAT = 1
 _TABLES = ("workload", "site", "options", "uncertainty", "sweep", "evidence")
@@ -66,13 +67,15 @@ class _Reader:
     def __init__(self, path: Path, specs: SpecSet) -> None:
         self.path, self.specs = path, specs
         self.given = read_toml(path)
-        self.lines = decode(read_bytes(path), shown(path)).split("\n")
+        self.lines = read_text(path).split("\n")
         self.findings: list[Finding] = []
 
     def scenario(self) -> Scenario | None:
+        self._check_format()
         kind = self._kind()
         if kind is None or self.findings:
             return None
+        limits.OPTIONS.check(len(self.given["options"]), shown(self.path), self._line("options"))
         shared = {
             name: value
             for table in ("workload", "site")
@@ -87,10 +90,10 @@ class _Reader:
         notes, seed = self.given.get("notes", []), self.given.get("seed", 0)
         with self._at("seed"):
             _demand(isinstance(seed, int) and seed >= 0, "seed must be a whole number, 0 or more.")
-        word = self.given.get("minimise", next(iter(kind.objectives)))
+        word = str(self.given.get("minimise", next(iter(kind.objectives)))).strip().lower()
         with self._at("minimise"):
             _demand(
-                str(word) in kind.objectives,
+                word in kind.objectives,
                 f"minimise must be {listed(list(kind.objectives), 'or')}.",
             )
         scenario = Scenario(
@@ -98,7 +101,7 @@ class _Reader:
             title=str(self.given.get("title", self.path.stem)),
             question=str(self.given.get("question", "")),
             kind=kind,
-            objective=kind.objectives.get(str(word), ""),
+            objective=kind.objectives.get(word, ""),
             options=options,
             notes=tuple(map(str, notes if isinstance(notes, list) else [notes])),
             seed=seed,
@@ -137,6 +140,15 @@ class _Reader:
             line = next((n for n in range(line, len(code)) if word.search(code[n])), line)
         return line + 1
 
+    def _check_format(self) -> None:
+        """Before all else, since a newer format's settings are not mistakes."""
+        given, file, line = self.given.get("format", FORMAT), shown(self.path), self._line("format")
+        if isinstance(given, int) and given > FORMAT:
+            cause = f"The scenario has format {given}, and this nvspec reads format {FORMAT}."
+            raise unusable(file, cause, "Upgrade nvspec.", line)
+        if given not in (FORMAT, str(FORMAT)):
+            raise unusable(file, f"There is no format {given}.", f"Write: format = {FORMAT}", line)
+
     def _kind(self) -> Kind | None:
         for name, value in self.given.items():
             with self._at(name):
@@ -148,18 +160,15 @@ class _Reader:
                     name not in _TABLES or isinstance(value, dict),
                     f"{name} must be a table: [{name}].",
                 )
-        with self._at("format"):
-            _demand(
-                self.given.get("format", FORMAT) == FORMAT,
-                f"This nvspec reads format {FORMAT}: upgrade it.",
-            )
         with self._at("options"):
             _demand(
                 bool(self.given.get("options")), "There is no option. Add one as [options.NAME]."
             )
         with self._at("workload", "kind"):
             workload = self.given.get("workload")
-            name = str(workload.pop("kind", "")) if isinstance(workload, dict) else ""
+            name = (
+                str(workload.pop("kind", "")).strip().lower() if isinstance(workload, dict) else ""
+            )
             _demand(name in KINDS, f"[workload] needs a kind: {listed(list(KINDS), 'or')}.")
             return KINDS[name]
         return None
@@ -236,7 +245,10 @@ class _Reader:
                 yield key, (low, high)
 
     def _sweep(self, scenario: Scenario) -> Iterator[tuple[Key, list[Value]]]:
-        for text, given in self._keyed("sweep", scenario):
+        swept = dict(self._keyed("sweep", scenario))
+        rows = len(scenario.options) * math.prod(map(_length, swept.values()))
+        limits.SWEEP.check(rows, shown(self.path), self._line("sweep"))
+        for text, given in swept.items():
             with self._at("sweep", *text.split(".")):
                 key = scenario.key(text)
                 field = scenario.kind.inputs[key.name]
@@ -264,6 +276,11 @@ class _Reader:
                     f"A claim's higher and lower are options: {listed(ids, 'or')}.",
                 )
                 yield RatioClaim(**{name: claim[name] for name in _CLAIM_FIELDS})
+
+
+def _length(given: object) -> int:
+    steps = given.get("steps") if isinstance(given, dict) else None
+    return len(given) if isinstance(given, list) else steps if isinstance(steps, int) else 1
 
 
 def _steps(field: Input, given: object) -> list[Value]:

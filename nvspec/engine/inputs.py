@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from nvspec.core.display import listed, number
-from nvspec.tables.numbers import DecimalMark, decimal_mark, plain_number
+from nvspec.tables.dates import DATE_COLUMNS
+from nvspec.tables.header import column_name
+from nvspec.tables.numbers import DecimalMark, decimal_mark, read_number
 from nvspec.tables.read import Table
 
 
@@ -19,8 +21,10 @@ def decimal_mark_of(table: Table) -> DecimalMark:
     """Any number in the table may show its convention, also one in a column that is no input."""
     if table.decimal_mark or not table.may_have_decimal_commas:
         return table.decimal_mark or "point"
-    cells = pl.concat([column.cast(pl.String) for column in table.frame.get_columns()])
-    return decimal_mark(cells.filter(cells.str.contains(r"^[0-9.,\s]+$")), may_be_comma=True)
+    columns = (each for each in table.frame if column_name(each.name) not in DATE_COLUMNS)
+    cells = pl.concat([column.cast(pl.String) for column in columns])
+    is_a_figure = cells.str.contains(r"^\$?[0-9.,\s]+(%|\s[A-Za-z$/]+)?\s*$")
+    return decimal_mark(cells.filter(is_a_figure))
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,7 @@ class Number:
 
     def read(self) -> pl.Expr:
         text = typed_text(self.name)
-        value = plain_number(text, pl.col("decimal_mark")).cast(pl.Float64, strict=False)
+        value = read_number(text, pl.col("decimal_mark"), pl.Series([self.name]))
         return (
             pl.when(text == "")
             .then(pl.lit(self.default, pl.Float64))
@@ -110,17 +114,16 @@ class Number:
         is_plain = cells.dtype.is_integer() and not cells.has_nulls()
         # Two ends tell all of a column of whole numbers.
         telling = pl.Series([cells.min(), cells.max()]) if is_plain else cells
-        is_usable = self.admits(pl.lit(telling).cast(pl.Float64)).fill_null(not self.required)
         values = (
             cells
             if is_plain or self.default is None
             else cells.cast(pl.Float64).fill_null(self.default)
         )
-        if pl.select(is_usable.all()).item():
-            return values, None
-        return values, ~pl.select(
-            self.admits(pl.lit(cells).cast(pl.Float64)).fill_null(not self.required)
-        ).to_series()
+        return values, None if self._usable(telling).all() else ~self._usable(cells)
+
+    def _usable(self, cells: pl.Series) -> pl.Series:
+        is_admitted = self.admits(pl.lit(cells).cast(pl.Float64))
+        return pl.select(is_admitted.fill_null(not self.required)).to_series()
 
     def _from_text(self, cells: pl.Series, table: Table) -> tuple[pl.Series, pl.Series | None]:
         texts = cells.unique().alias(f"{self.name}_text").to_frame()

@@ -9,6 +9,7 @@ import polars as pl
 from nvspec.catalog.specset import SpecSet
 from nvspec.engine.cases import evaluate_cases, spellings_in
 from nvspec.tables.stream import TableSource, write_parts
+from nvspec.tables.write import check_room
 
 Progress = Callable[[int, int], None]
 
@@ -32,6 +33,7 @@ def evaluated_parts(source: TableSource, specs: SpecSet) -> Iterator[pl.DataFram
 def write_rows(
     parts: Iterator[pl.DataFrame], total: int, path: Path, progress: Progress | None
 ) -> WrittenRows:
+    check_room(total, path)
     written = WrittenRows(path, 0, 0, ())
 
     def counted() -> Iterator[pl.DataFrame]:

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
+from nvspec.core import limits
 from nvspec.core.errors import unusable
 from nvspec.core.findings import NO_TEXT, Finding
 from nvspec.extract.html import text_of_html
@@ -63,6 +64,7 @@ def read_document(content: bytes, file: str) -> Document:
         document = Document(file, *text_of_html(text, keeps_lines=True))
     else:
         document = Document(file, text)
+    limits.TEXT.check(len(document.text), file)
     if not document.text.strip():
         remedy = "If a script builds the page, print it to PDF from a browser."
         raise unusable(file, "The file has no text, so nothing was checked.", remedy)
@@ -71,6 +73,7 @@ def read_document(content: bytes, file: str) -> Document:
 
 def _of_pdf(content: bytes, file: str) -> Document:
     pages = pages_of_pdf(content, file)
+    limits.TEXT.check(sum(map(len, pages)), file)
     blank = [
         n
         for n, page in enumerate(pages, 1)

@@ -1,18 +1,22 @@
 """Results for programs: JSON and CSV."""
 
-import csv
-import io
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nvspec.audit.judgement import VERDICTS
-from nvspec.audit.report import AuditReport
-from nvspec.decide.study import ScenarioReport
-from nvspec.diff.revisions import RevisionDiff
-from nvspec.diff.subjects import SubjectDiff
-from nvspec.rules.check import CheckReport
+from nvspec.tables.write import csv_lines
+
+# A command should not wait for the modules of the others.
+if TYPE_CHECKING:
+    from nvspec.audit.report import AuditReport
+    from nvspec.decide.study import ScenarioReport
+    from nvspec.diff.revisions import RevisionDiff
+    from nvspec.diff.subjects import SubjectDiff
+    from nvspec.rules.check import CheckReport
 
 
 def as_json(content: dict[str, Any]) -> str:
@@ -64,16 +68,8 @@ def options_csv(report: ScenarioReport) -> str:
 
 
 def _csv(names: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(names)
-    writer.writerows(map(_cell, row) for row in rows)
-    return text.getvalue()
+    return csv_lines([names, *(map(_cell, row) for row in rows)])
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, tuple):
-        value = "; ".join(map(str, value))
-    # A spreadsheet would run such text as a formula.
-    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
+    return "; ".join(map(str, value)) if isinstance(value, tuple) else value

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nvspec.catalog.manifest import read_toml
 from nvspec.catalog.vocabulary import Vocabulary
 from nvspec.core.errors import NvspecError, unusable
-from nvspec.core.files import bundled, read_bytes, shown
+from nvspec.core.files import bundled, shown
 from nvspec.core.names import did_you_mean
+from nvspec.tables.settings import read_text, read_toml
 
 SETTINGS_FILE = "briefing.toml"
 _EXPECTED = {
@@ -103,6 +103,6 @@ def read_settings(folder: Path, vocabulary: Vocabulary) -> Settings:
 
 
 def located_fault(path: Path, text: str, cause: str, remedy: str = "Correct it.") -> NvspecError:
-    lines = read_bytes(path).decode(errors="replace").splitlines()
+    lines = read_text(path).split("\n")
     line = next((n for n, line in enumerate(lines, 1) if text in line.partition("#")[0]), 1)
     return unusable(shown(path), cause, remedy, line)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
+from nvspec.core import limits
 from nvspec.core.display import listed
 from nvspec.core.errors import NvspecError
 from nvspec.core.files import read_bytes, shown
@@ -91,7 +92,7 @@ def _colour(name: str, text: str) -> str:
 
 
 def _embedded(path: Path) -> str:
-    content = read_bytes(path)
+    content = read_bytes(path, limits.SETTINGS)
     kind = next((kind for start, kind in _IMAGES.items() if re.match(start, content)), None)
     if kind is None or len(content) > _LARGEST_LOGO_BYTES:
         raise NvspecError(f"The logo {shown(path)} must be a PNG, JPEG or SVG of at most 2 MB.")

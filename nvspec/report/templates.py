@@ -12,9 +12,9 @@ from markupsafe import Markup, escape
 
 from nvspec.core.display import listed
 from nvspec.core.errors import NvspecError, unusable
-from nvspec.core.files import bundled, read_bytes, shown
+from nvspec.core.files import bundled, shown
 from nvspec.core.names import did_you_mean
-from nvspec.tables.delimited import decode
+from nvspec.tables.settings import read_text
 
 _SUFFIX, _EXTRA_STYLES = ".html.j2", "extra.css"
 _UNBREAKABLE = re.compile(
@@ -77,7 +77,7 @@ def _own_files(folder: Path) -> dict[str, tuple[str, str, None]]:
         if name not in known and not path.name.startswith(("_", ".")):
             hint = did_you_mean(name, known) or f" The blocks are {listed(blocks)}."
             raise unusable(shown(path), "No block or template has this name.", f"Rename it.{hint}")
-        own[name] = decode(read_bytes(path), shown(path)), str(path), None
+        own[name] = read_text(path), str(path), None
     if not own:
         raise NvspecError(
             f"{shown(folder)} has no template. Name one after a block: header{_SUFFIX}."

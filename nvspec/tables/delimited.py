@@ -12,7 +12,8 @@ from nvspec.tables.header import HEADER_SEARCH_ROWS, Columns
 Row = tuple[int, list[str]]
 
 _DELIMITERS = ",;\t|"
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?(?=[\r\n])')
+_EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?(?=[\r\n])')
+_OPENING_LETTERS = 1_000_000
 
 
 def decode(content: bytes, file: str) -> str:
@@ -32,13 +33,15 @@ def decode(content: bytes, file: str) -> str:
     )
 
 
-def split_rows(text: str, columns: Columns, file: str) -> tuple[list[Row], str]:
-    """Return each row with the line that it starts on, and the delimiter."""
+def with_delimiter(text: str, columns: Columns) -> tuple[str, str]:
+    """The text less Excel's hint, and its delimiter."""
     if hint := _EXCEL_HINT.match(text):
-        delimiter, text = hint[1], text[hint.end() :]
-    else:
-        delimiter = _likeliest_delimiter(text, columns)
+        return text[hint.end() :], hint[1]
+    return text, _likeliest_delimiter(text[:_OPENING_LETTERS], columns)
 
+
+def split_rows(text: str, delimiter: str, columns: Columns, file: str) -> list[Row]:
+    """Each row with the line that it starts on."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
     rows: list[Row] = []
     line = 1
@@ -49,8 +52,11 @@ def split_rows(text: str, columns: Columns, file: str) -> tuple[list[Row], str]:
             rows.append((line, cells))
             line = reader.line_num + 1
     except csv.Error as error:
+        if "field limit" in str(error) and '"' not in text:
+            cause = f"A cell may have at most {csv.field_size_limit():,} characters."
+            raise unusable(file, cause, "Shorten it.", line) from error
         raise _stray_quote(file, line) from error
-    return rows, delimiter
+    return rows
 
 
 def _likeliest_delimiter(text: str, columns: Columns) -> str:

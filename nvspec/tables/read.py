@@ -6,13 +6,19 @@ from pathlib import Path
 
 import polars as pl
 
+from nvspec.core import limits
 from nvspec.core.errors import unusable
 from nvspec.core.files import read_bytes, shown
 from nvspec.core.findings import Finding
-from nvspec.tables.delimited import Row, decode, split_rows
+from nvspec.tables.dates import DATE_COLUMNS, DateOrder, date_order, iso_dates
+from nvspec.tables.delimited import Row, decode, split_rows, with_delimiter
 from nvspec.tables.header import HEADER_SEARCH_ROWS, Columns, check_header, column_name
-from nvspec.tables.numbers import DecimalMark, decimal_mark, plain_number
+from nvspec.tables.numbers import DecimalMark, decimal_mark, has_decimal_comma, read_number
+from nvspec.tables.regular import regular_rows
 from nvspec.tables.workbook import workbook_rows
+
+# Below this, setting polars up takes longer than reading the text.
+_QUICK_FROM_LETTERS = 100_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class Table:
     may_have_decimal_commas: bool = False
     left_out: tuple[Finding, ...] = ()
     decimal_mark: DecimalMark | None = None
+    date_order: DateOrder = "unknown"
 
     @classmethod
     def empty(cls) -> "Table":
@@ -46,15 +53,25 @@ class Table:
             return pl.col(heading).cast(pl.String).str.strip_chars().fill_null("")
 
         columns = {name: cells(name) for name in names}
-        return self.frame.select(**columns, line=self.lines, file=pl.lit(self.file))
+        text = self.frame.select(**columns, line=self.lines, file=pl.lit(self.file))
+        dated = (name for name in names if name in DATE_COLUMNS and self.heading(name))
+        return text.with_columns(iso_dates(text[name], self.date_order) for name in dated)
 
-    def numbers(self, name: str) -> pl.Series:
-        """A column by its own convention of commas and points; null where a cell is no number."""
-        cells = self.text((name,))
-        mark = pl.lit(decimal_mark(cells[name], may_be_comma=self.may_have_decimal_commas))
-        return cells.select(
-            plain_number(pl.col(name), mark).cast(pl.Float64, strict=False)
-        ).to_series()
+    def mark_in(self, numbers: pl.Series) -> DecimalMark:
+        """A comma-separated file or a workbook uses the point. In others the numbers must tell."""
+        return self.decimal_mark or (
+            decimal_mark(numbers) if self.may_have_decimal_commas else "point"
+        )
+
+    def numbers(self, name: str, named_by: str = "") -> pl.Series:
+        """A column by its own convention of commas and points; null where a cell is no number.
+
+        A cell may have a unit that fits the column's name, or the name in its `named_by` cell.
+        """
+        cells = self.text((name, named_by) if named_by else (name,))
+        mark = pl.lit(self.mark_in(cells[name]))
+        names = cells[named_by] if named_by else pl.Series([name])
+        return cells.select(read_number(pl.col(name), mark, names)).to_series()
 
 
 def read_table(path: Path, columns: Columns) -> Table:
@@ -63,15 +80,58 @@ def read_table(path: Path, columns: Columns) -> Table:
 
 def table_from(content: bytes, columns: Columns, file: str) -> Table:
     if content.startswith(b"PAR1"):
-        try:
-            frame = pl.read_parquet(io.BytesIO(content))
-        except pl.exceptions.PolarsError as error:
-            raise unusable(file, "The Parquet file is damaged.", "Write it again.") from error
-        return table_of(frame, columns, file)
+        return table_of(_parquet_frame(content, file), columns, file)
     if content.startswith(b"PK\x03\x04"):
-        return _from_rows(workbook_rows(content, columns, file), columns, file, delimiter=",")
-    rows, delimiter = split_rows(decode(content, file), columns, file)
-    return _from_rows(rows, columns, file, delimiter)
+        return _with_date_order(
+            _from_rows(workbook_rows(content, columns, file), columns, file, ",")
+        )
+    text, delimiter = with_delimiter(decode(content, file), columns)
+    limits.ROWS.check(max(map(text.count, "\r\n")), file)
+    table = _from_regular_text(text, delimiter, columns, file) or _from_rows(
+        split_rows(text, delimiter, columns, file), columns, file, delimiter
+    )
+    # LibreOffice keeps the comma between cells and quotes "1,8". Beside that, 1,800 is a guess.
+    known = (table.frame[heading] for heading in map(table.heading, columns.known) if heading)
+    if delimiter == "," and '"' in text and any(map(has_decimal_comma, known)):
+        table = replace(table, decimal_mark="unknown")
+    return _with_date_order(replace(table, may_have_decimal_commas=delimiter != ","))
+
+
+def _parquet_frame(content: bytes, file: str) -> pl.DataFrame:
+    try:
+        scan = pl.scan_parquet(io.BytesIO(content))
+        rows = scan.select(pl.len()).collect().item()
+        limits.ROWS.check(rows, file)
+        limits.CELLS.check(rows * scan.collect_schema().len(), file)
+        return scan.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise unusable(file, "The Parquet file is damaged.", "Write it again.") from error
+
+
+def _with_date_order(table: Table) -> Table:
+    headings = filter(None, map(table.heading, DATE_COLUMNS))
+    cells = (cell for heading in headings for cell in table.frame[heading].unique())
+    return replace(table, date_order=date_order(cells))
+
+
+def _from_regular_text(text: str, delimiter: str, columns: Columns, file: str) -> Table | None:
+    """Only where the first row is plainly the header."""
+    if len(text) < _QUICK_FROM_LETTERS:
+        return None
+    limits.CELLS.check(text.count("\n") * text.lstrip().partition("\n")[0].count(delimiter), file)
+    if not (regular := regular_rows(text, delimiter)):
+        return None
+    cells, lines = regular
+    headings = list(cells.row(0))
+    found = list(map(columns.count_known, cells.head(HEADER_SEARCH_ROWS).rows()))
+    if (
+        found[0] < max(found)
+        or len(set(headings)) < len(headings)
+        or not all(map(str.strip, headings))
+    ):
+        return None
+    check_header(headings, columns, file, lines[0])
+    return Table(file, cells[1:].rename(dict(zip(cells.columns, headings, strict=True))), lines[1:])
 
 
 def table_of(frame: pl.DataFrame, columns: Columns, file: str) -> Table:
@@ -91,10 +151,11 @@ def _from_rows(rows: list[Row], columns: Columns, file: str, delimiter: str) -> 
     check_header(headings, columns, file, header_line)
 
     width = len(headings)
+    limits.CELLS.check(width * len(rows), file)
     lines, body, left_out = [], [], []
     for line, cells in rows[start + 1 :]:
-        if "".join(cells[width:]).strip() or (
-            len(cells) > width and _has_split_figure(headings, cells)
+        if len(cells) > width and (
+            "".join(cells[width:]).strip() or _has_split_figure(headings, cells)
         ):
             left_out.append(_too_many_cells(file, line, len(cells), width, delimiter))
         else:
@@ -108,7 +169,7 @@ def _from_rows(rows: list[Row], columns: Columns, file: str, delimiter: str) -> 
         if heading.strip() or any(cells)
     }
     frame = pl.DataFrame(data, schema=dict.fromkeys(data, pl.String))
-    return Table(file, frame, pl.Series(lines, dtype=pl.Int64), delimiter != ",", tuple(left_out))
+    return Table(file, frame, pl.Series(lines, dtype=pl.Int64), left_out=tuple(left_out))
 
 
 def _has_split_figure(headings: list[str], cells: list[str]) -> bool:

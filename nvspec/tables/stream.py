@@ -74,14 +74,17 @@ def _sink_parquet(parts: Iterator[pl.DataFrame], path: Path) -> None:
     def source(*_: object) -> Iterator[pl.DataFrame]:
         try:
             yield from chain([first], parts)
-        except Exception as error:
+        except BaseException as error:
             # polars would wrap it in an error of its own.
             stops.append(error)
 
-    # zstd would take longer to compress the figures than the engine does to work them out.
-    register_io_source(source, schema=first.schema).sink_parquet(
-        path, compression="snappy", statistics=False, row_group_size=_ROW_GROUP
-    )
+    try:
+        # zstd would take longer to compress the figures than the engine does to work them out.
+        register_io_source(source, schema=first.schema).sink_parquet(
+            path, compression="snappy", statistics=False, row_group_size=_ROW_GROUP
+        )
+    except pl.exceptions.ComputeError as error:
+        raise OSError("the writing broke off, as it does on a full disk") from error
     if stops:
         raise stops[0]
 
@@ -98,5 +101,5 @@ def _is_parquet(path: Path) -> bool:
 def _collected(query: pl.LazyFrame, file: str) -> pl.DataFrame:
     try:
         return query.collect()
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise unusable(file, "The Parquet file is damaged.", "Write it again.") from error

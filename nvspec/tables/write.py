@@ -1,16 +1,22 @@
 """Write a table in the format that its file name asks for."""
 
+import csv
 import io
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 
+from nvspec.core import limits
 from nvspec.core.display import listed
 from nvspec.core.errors import NvspecError
 from nvspec.core.files import write_whole
 
 _SUFFIXES = (".csv", ".xlsx", ".parquet", ".json")
 _SHEET_ROWS = 1_048_576
+# A spreadsheet would run such a cell of a CSV file, unless an apostrophe goes first.
+_FORMULA_START, _SIGNED_NUMBER = r"^\s*[-+=@]", r"^\s*[-+][0-9.,]*([eE][-+]?[0-9]+)?%?\s*$"
 
 
 def check_format(path: Path) -> None:
@@ -20,8 +26,16 @@ def check_format(path: Path) -> None:
         )
 
 
+def check_room(rows: int, path: Path) -> None:
+    """A workbook and JSON are put together in memory."""
+    most = {".xlsx": _SHEET_ROWS - 1, ".json": limits.ROWS.most}.get(path.suffix.lower(), rows)
+    if rows > most:
+        raise NvspecError(f"{rows:,} rows do not fit a {path.suffix} file. Write .parquet or .csv.")
+
+
 def write_table(frame: pl.DataFrame, path: Path) -> None:
     check_format(path)
+    check_room(frame.height, path)
     content = io.BytesIO()
     match path.suffix.lower():
         case ".csv":
@@ -30,20 +44,34 @@ def write_table(frame: pl.DataFrame, path: Path) -> None:
             content.write(as_json(frame).encode())
         case ".parquet":
             frame.write_parquet(content)
-        case ".xlsx" if frame.height < _SHEET_ROWS:
-            _write_workbook(frame, content)
         case ".xlsx":
-            raise NvspecError(f"{frame.height:,} rows do not fit a sheet. Write .parquet or .csv.")
+            _write_workbook(frame, content)
     write_whole(path, content.getvalue())
 
 
 def as_csv(frame: pl.DataFrame, *, with_header: bool = True) -> str:
     # polars would quote an empty string, to tell it from a null.
-    return (
-        _in_plain_cells(frame)
-        .with_columns(pl.col(pl.String).replace("", None))
-        .write_csv(include_header=with_header)
+    text = pl.col(pl.String).replace("", None)
+    is_formula = text.str.contains(_FORMULA_START) & ~text.str.contains(_SIGNED_NUMBER)
+    cells = _in_plain_cells(frame).with_columns(
+        pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text)
     )
+    header = csv_lines([frame.columns]) if with_header else ""
+    return header + cells.write_csv(include_header=False)
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> str:
+    def inert(cell: object) -> object:
+        is_formula = (
+            isinstance(cell, str)
+            and re.match(_FORMULA_START, cell)
+            and not re.match(_SIGNED_NUMBER, cell)
+        )
+        return f"'{cell}" if is_formula else cell
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(inert, row) for row in rows)
+    return text.getvalue()
 
 
 def as_json(frame: pl.DataFrame) -> str:
@@ -69,7 +97,7 @@ def _write_workbook(frame: pl.DataFrame, content: io.BytesIO) -> None:
 
     # A cell that starts with "=" is the user's text, not a formula.
     options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    with xlsxwriter.Workbook(content, options) as workbook:
+    with xlsxwriter.Workbook(content, options | {"in_memory": True}) as workbook:
         # Plain cells, because an Excel table drops all rows if two headings differ only in case.
         sheet = workbook.add_worksheet()
         sheet.write_row(0, 0, frame.columns, workbook.add_format({"bold": True}))

@@ -4,6 +4,7 @@ import codecs
 import re
 from pathlib import Path
 
+from nvspec.core import limits
 from nvspec.core.files import read_bytes
 
 Line = tuple[int, str]
@@ -24,7 +25,7 @@ _SPACES = str.maketrans({"\N{NO-BREAK SPACE}": " ", "|": " ", "\0": None, "\N{MI
 
 
 def log_lines(path: Path) -> list[Line]:
-    content = read_bytes(path)
+    content = read_bytes(path, limits.LOG)
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = content.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
     # A no-break space that was saved as Windows-1252 arrives as the replacement character.

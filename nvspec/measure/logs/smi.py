@@ -13,7 +13,7 @@ _HOST = re.compile(r"\s*([\w.-]+):\s+(?:GPU \d|Link \d|NVML:)")
 _ALL_INACTIVE = re.compile(r"all links are inactive", re.IGNORECASE)
 _ELLIPSIS = re.compile(r"\.\.\.|…|snip")
 _PATH = re.compile(r"X|NV\d{1,3}|PIX|PXB|PHB|NODE|SYS|SOC|C2C")
-_GPU_LABEL = re.compile(r"GPU\d+")
+_GPU_LABEL = re.compile(r"GPU\d{1,4}")
 
 
 @dataclass
@@ -91,6 +91,8 @@ def matrices_in(lines: Iterable[Line]) -> list[Matrix]:
         if not paths and (_GPU_LABEL.fullmatch(cells[0]) or "Affinity" in cells):
             end = cells.index("CPU") if "CPU" in cells else len(cells)
             matrices.append(Matrix(number, [label, *cells[:end]]))
-        elif paths and matrices and len(paths) >= len(matrices[-1].gpus):
-            matrices[-1].paths[label] = dict(zip(matrices[-1].columns, paths, strict=False))
+        elif paths and matrices:
+            row = dict(zip(matrices[-1].columns, paths, strict=False))
+            if label in row and row.keys() >= set(matrices[-1].gpus):
+                matrices[-1].paths[label] = row
     return [matrix for matrix in matrices if matrix.paths]

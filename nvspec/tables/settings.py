@@ -1,0 +1,61 @@
+"""Read TOML and JSON."""
+
+import json
+import re
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from nvspec.core import limits
+from nvspec.core.errors import unusable
+from nvspec.core.files import read_bytes, shown
+from nvspec.tables.delimited import decode
+
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"[^"\n]*"|'[^'\n]*')[ \t]*\."""
+_DEEP_KEY = re.compile(rf"(?m)(?:^[ \t]*+\[*+|[{{,])(?:{_KEY_PART}){{{limits.NESTING.most + 1}}}")
+
+
+def read_text(path: Path, file: str | None = None) -> str:
+    """With every line ending in a line feed."""
+    text = decode(read_bytes(path, limits.SETTINGS), file or shown(path))
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def read_toml(path: Path, file: str | None = None) -> dict[str, Any]:
+    file = file or shown(path)
+    text = read_text(path, file)
+    # tomllib's time and memory grow with the square of a dotted key's length.
+    if dotted := _DEEP_KEY.search(text):
+        limits.NESTING.check(dotted[0].count("."), file, text.count("\n", 0, dotted.start()) + 1)
+    settings: dict[str, Any] = _parsed(text, tomllib.loads, "TOML", file)
+    return settings
+
+
+def read_json(path: Path) -> Any:
+    return _parsed(read_text(path), json.loads, "JSON", shown(path))
+
+
+def _parsed(text: str, parse: Callable[[str], Any], language: str, file: str) -> Any:
+    try:
+        content = parse(text)
+    except RecursionError:
+        content, depth = None, limits.NESTING.most + 1
+    except ValueError as error:
+        found = re.search(r"line (\d+)", str(error))
+        line = int(found[1]) if found else 1
+        has_odd_space = "\N{NO-BREAK SPACE}" in text.split("\n")[line - 1]
+        remedy = "Retype its spaces: one is a no-break space." if has_odd_space else "Correct it."
+        raise unusable(file, f"The file is not valid {language}: {error}.", remedy, line) from error
+    else:
+        depth = _depth(content)
+    limits.NESTING.check(depth, file)
+    return content
+
+
+def _depth(content: object) -> int:
+    depth, level = 0, [content]
+    while nested := [each for each in level if isinstance(each, dict | list)]:
+        depth += 1
+        level = [x for each in nested for x in (each.values() if isinstance(each, dict) else each)]
+    return depth
