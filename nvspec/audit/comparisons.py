@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, permutations
 
-from nvspec.audit.prose import Settled, doubted
+from nvspec.audit.doubts import doubted
+from nvspec.audit.prose import Settled
 from nvspec.catalog.working import amount
 from nvspec.core.directions import ONE_WAY, TWO_WAY
 from nvspec.core.display import times

@@ -44,7 +44,7 @@ def break_evens(
         for key, value in values.items()
         for side in (-1, 1)
     }
-    reached = {side: path[-1] for side, path in paths.items()}
+    reached: dict[tuple[Key, int], float] = {}
     crossings: dict[tuple[Key, int], Crossing] = {}
     for refinement in range(_REFINEMENTS + 1):
         found = winners_along(scenario, [(key, path) for (key, _), path in paths.items()], specs)

@@ -65,7 +65,7 @@ def _add_memory(sheet: Sheet) -> None:
     copies = (tp / pl.when("is_latent").then(1.0).otherwise("kv_heads")).clip(1)
     context = sheet.let("attended_tokens", shapes.attended(c("context_len"), c("window")))
     cache = sheet.let("cache_bytes", context * c("cached_width") * cache_bits / 8 * copies)
-    ends = (2 - c("tied")) * c("head_params") * 2 / tp
+    ends = c("both_ends_params") * 2 / tp
     weights = sheet.let(
         "weight_bytes", c("layers") * (c("common_bytes") + c("held_expert_bytes")) + ends
     )

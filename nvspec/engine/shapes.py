@@ -118,7 +118,8 @@ def add_shape(sheet: Sheet, precision: pl.Expr) -> None:
     routed = sheet.let("routed_params", moe * c("experts") * expert)
     sheet.let("active_params", common + moe * c("top_k") * expert)
     head = sheet.let("head_params", c("vocab") * hidden)
-    sheet.let("parameters", c("layers") * (common + routed) + (2 - c("tied")) * head)
+    both_ends = sheet.let("both_ends_params", (2 - c("tied")) * head)
+    sheet.let("parameters", c("layers") * (common + routed) + both_ends)
     sheet.let("window_share", c("window_layers") / c("layers"))
 
 

@@ -25,9 +25,9 @@ def add_memory(sheet: Sheet) -> None:
     sharded = sheet.let("sharded_bytes", (_STATE_BYTES - whole) * c("parameters"))
     gathered = sheet.let("gathered_bytes", (c("zero") == 3) * _GATHERED_BYTES)
     is_one_stage = sheet.let("is_one_stage", pp == 1)
-    both_ends = sheet.let("both_ends_params", (2 - c("tied")) * c("head_params"))
     ends = sheet.let(
-        "end_params", pl.when(is_one_stage).then(both_ends).otherwise("head_params") / c("tp")
+        "end_params",
+        pl.when(is_one_stage).then("both_ends_params").otherwise("head_params") / c("tp"),
     )
     stage = sheet.let("stage_params", layers * c("layer_params") + ends)
     logits = (
