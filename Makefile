@@ -19,9 +19,10 @@ test: $(INSTALLED) libraries
 format: $(INSTALLED)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+	$(BIN)/python scripts/rules_page.py > docs/rules.md
 
 installs: $(INSTALLED) libraries
-	sh scripts/check-installs.sh $(PYTHON)
+	sh scripts/check-installs.sh
 
 ci-tools: $(INSTALLED)
 	sh scripts/ci-tools.sh .venv/tools
@@ -31,10 +32,13 @@ viewers: $(INSTALLED) libraries
 	sh scripts/viewers.sh
 	$(BIN)/pytest -m viewers --numprocesses=2
 
-# The peer needs its other dependencies only to fetch models.
+# llm-analysis needs its other dependencies only to fetch models.
 speed: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --no-deps --requirement benchmarks/peer.txt
 	$(BIN)/python benchmarks/speed.py
+	$(PYTHON) -m venv .venv/peer
+	.venv/peer/bin/python -m pip install --quiet frictionless==5.21.0
+	$(BIN)/python benchmarks/everyday_speed.py --frictionless .venv/peer/bin/frictionless
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "nvspec needs Python 3.11 or later: make PYTHON=python3.11")'

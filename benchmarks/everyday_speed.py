@@ -78,7 +78,9 @@ def table_schema(rows: list[dict[str, str]]) -> dict[str, object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frictionless", default=Path(sys.executable).with_name("frictionless"))
+    parser.add_argument(
+        "--frictionless", type=os.path.abspath, required=True, help="The command's path."
+    )
     parser.add_argument("--claims", nargs="*", type=int, default=[10_000, 100_000])
     parser.add_argument("--rounds", type=int, default=3, help="Five times as many if it is quick.")
     options, python, root = parser.parse_args(), sys.executable, SPECS.parent

@@ -1,19 +1,44 @@
 #!/bin/sh
-# Install the wheel, then the last commit by its git URL, and brief from an empty folder with each.
+# Install nvspec as users do, and use each installation from an empty folder.
 set -eu
-python=$1
 project=$(pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-"$python" -m venv "$scratch/venv"
 pip() { "$scratch/venv/bin/python" -m pip --quiet "$@"; }
-pip wheel --no-deps --wheel-dir "$scratch" "$project"
 
-for package in "$scratch"/nvspec-*.whl "git+file://$project"; do
-    pip install --constraint "$project/constraints.txt" "$package"
+new_environment() {
+    python=python$1
+    if ! "$python" -c '' 2>/dev/null; then
+        micromamba create --quiet --yes --prefix "$scratch/$python" --channel conda-forge "python=$1"
+        python=$scratch/$python/bin/python
+    fi
+    "$python" -m venv --clear "$scratch/venv"
+}
+
+try() {
+    pip install --constraint "$2" "$1"
     cd "$(mktemp -d "$scratch/empty.XXXXXX")"
-    "$scratch/venv/bin/nvspec" brief
-    test -s reports/nvlink.pdf
+    nvspec=$scratch/venv/bin/nvspec
+    "$nvspec" check --strict
+    "$nvspec" audit --text "An H100 has 18 NVLink links." | grep "1 confirmed"
+    "$nvspec" run "$project/examples/cases.csv" -o cases.xlsx
+    "$nvspec" run cases.xlsx | grep "101 ms"
+    "$nvspec" brief moe-serving --xlsx
+    test -s reports/moe-serving.pdf
     pip uninstall --yes nvspec
+}
+
+"$project/.venv/bin/python" -m pip --quiet wheel --no-deps --wheel-dir "$scratch" "$project"
+wheel=$(echo "$scratch"/nvspec-*.whl)
+
+for version in 3.11 3.13; do
+    new_environment "$version"
+    try "$wheel" "$project/constraints.txt"
+    try "git+file://$project" "$project/constraints.txt"
 done
+
+sed -n '/^dependencies/,/^]/s/^ *"\([^[>]*\).*>=\(.*\)",$/\1==\2/p' "$project/pyproject.toml" >"$scratch/lowest.txt"
+test -s "$scratch/lowest.txt"
+new_environment 3.11
+try "$wheel" "$scratch/lowest.txt"

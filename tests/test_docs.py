@@ -1,14 +1,17 @@
 """The documentation's examples do what it says."""
 
 import re
+import runpy
 import shlex
 
 import pytest
 from conftest import ROOT
 
 import nvspec
+from nvspec.core import limits
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
+PAGES = [ROOT / "README.md", *sorted(set((ROOT / "docs").glob("*.md")) - {TUTORIAL})]
 
 
 def blocks(language):
@@ -19,9 +22,51 @@ def blocks(language):
 @pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block.split()[2])
 def test_console_example(block, command, monkeypatch):
     monkeypatch.chdir(ROOT)
+    assert unprinted(block, command) == []
+
+
+def unprinted(block, command):
     prompt, *lines = block.splitlines()
     printed = command(*shlex.split(prompt)[2:]).out.splitlines()
-    assert [line for line in lines if line.strip() != "..." and line not in printed] == []
+    return [line for line in lines if line.strip() != "..." and line not in printed]
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", TUTORIAL], ids=lambda page: page.stem)
+def test_the_steps_work_in_order(page, command, git, tmp_path):
+    """Each block runs in one new repository. A CSV block is added to the file named before it."""
+    pattern = r"(?ms)(?:`([^`\n]+)`:\n\n)?^```(\w+)\n(.*?)^```"
+    for file, language, block in re.findall(pattern, page.read_text(encoding="utf-8")):
+        if language == "csv":
+            with (tmp_path / file).open("a", encoding="utf-8") as table:
+                table.write(block)
+        elif language == "console" and page == TUTORIAL:
+            assert unprinted(block, command) == []
+        for line in block.splitlines() if language == "sh" else ():
+            program, *arguments = shlex.split(line, comments=True)
+            if program == "git":
+                git(*arguments)
+            elif program == "nvspec":
+                assert command(*arguments).status == 0, line
+    assert len(list(tmp_path.glob("reports/*.pdf"))) == 1
+
+
+@pytest.mark.parametrize("page", [*PAGES, TUTORIAL], ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        text = (page.parent / file if file else page).read_bytes().decode(errors="ignore")
+        titles = re.findall(r"(?m)^#+ (.+)", text.lower())
+        assert anchor in ("", *(re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in titles))
+
+
+def test_the_page_of_rules_is_current(capsys):
+    runpy.run_path(str(ROOT / "scripts/rules_page.py"), run_name="__main__")
+    assert capsys.readouterr().out == (ROOT / "docs/rules.md").read_text(encoding="utf-8")
+
+
+def test_every_limit_is_stated():
+    page = (ROOT / "docs/files.md").read_text(encoding="utf-8")
+    for limit in (each for each in vars(limits).values() if isinstance(each, limits.Limit)):
+        assert re.search(rf"\| {limit.what} \|.*{limit}", page)
 
 
 @pytest.mark.parametrize("block", blocks("python"), ids=lambda block: block.split()[1])
