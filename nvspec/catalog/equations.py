@@ -1,9 +1,9 @@
 """Bind each relation to the figures of each subject that it is true of."""
 
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cache, cached_property, partial, reduce
 from typing import NamedTuple
 
 from nvspec.catalog.structure import Key, Structure
@@ -49,13 +49,12 @@ class Equation(NamedTuple):
 
 def bind_equations(structure: Structure, subjects: Iterable[str]) -> list[Equation]:
     vocabulary = structure.vocabulary
-    forms = list(_forms(vocabulary))
-    places = {place for _, _, target, inputs in forms for place in (target, *inputs)}
+    fitting = cache(partial(_fitting, list(_forms(vocabulary))))
     equations: dict[tuple[Form, Key, tuple[Key, ...]], Equation] = {}
     # Smallest first: an identity that a rack inherits whole is told as its link's.
     for subject in sorted(subjects, key=vocabulary.level):
         for equation in (
-            *_bound(structure, subject, forms, places),
+            *_bound(structure, subject, fitting),
             *_part_counts(structure, subject),
         ):
             equations.setdefault((equation.form, equation.target, equation.inputs), equation)
@@ -81,6 +80,7 @@ _RATIO = Form(systems.ratio_like_for_like.name, Term("figure") / Term("baseline"
 # Where a term's figure is: in which kind of part, under which metric, and of which kind.
 _Place = tuple[str, str, str]
 _Arranged = tuple[Identity, Form, _Place, tuple[_Place, ...]]
+_Fitting = Callable[[str, str, frozenset[str]], tuple[list[_Arranged], set[_Place]]]
 
 
 def _place(term: Term, shared_kind: str) -> _Place:
@@ -105,24 +105,29 @@ def _forms(vocabulary: Vocabulary) -> Iterator[_Arranged]:
                     yield identity, form, _place(term, kind), inputs
 
 
-def _bound(
-    structure: Structure, subject_id: str, forms: list[_Arranged], places: Iterable[_Place]
-) -> Iterator[Equation]:
+def _fitting(
+    forms: list[_Arranged], kind: str, topology: str, held: frozenset[str]
+) -> tuple[list[_Arranged], set[_Place]]:
+    """The forms that are true of such a subject and need no part that it lacks, and their terms."""
+    fitting = [
+        (identity, form, target, inputs)
+        for identity, form, target, inputs in forms
+        if identity.topology in (None, topology)
+        and identity.subject_kind in (None, kind)
+        and held.issuperset(part for part, _, _ in (target, *inputs))
+    ]
+    return fitting, {place for _, _, target, inputs in fitting for place in (target, *inputs)}
+
+
+def _bound(structure: Structure, subject_id: str, fitting: _Fitting) -> Iterator[Equation]:
     subject = structure.vocabulary.subject(subject_id)
-    holders = {kind: structure.part_of_kind(subject_id, kind) for kind in SUBJECT_LEVELS}
-    holders[""] = subject_id
-    keys = {
-        place: structure.key(holder, *place[1:])
-        for place in places
-        if (holder := holders[place[0]])
-    }
-    for identity, form, target_place, input_places in forms:
-        if identity.topology not in (None, subject.topology):
-            continue
-        if identity.subject_kind not in (None, subject.kind):
-            continue
-        target, inputs = keys.get(target_place), tuple(filter(None, map(keys.get, input_places)))
-        if target and len(inputs) == len(input_places) and target not in inputs:
+    parts = ((kind, structure.part_of_kind(subject_id, kind)) for kind in SUBJECT_LEVELS)
+    holders = {kind: part for kind, part in parts if part} | {"": subject_id}
+    forms, places = fitting(subject.kind, subject.topology, frozenset(holders))
+    keys = {place: structure.key(holders[place[0]], *place[1:]) for place in places}
+    for _, form, target_place, input_places in forms:
+        target, inputs = keys[target_place], tuple(keys[place] for place in input_places)
+        if target not in inputs:
             yield Equation(form, subject_id, target, inputs)
 
 
