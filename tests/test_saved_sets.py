@@ -2,6 +2,7 @@
 
 import csv
 
+import openpyxl
 import pytest
 import xlsxwriter
 
@@ -95,10 +96,11 @@ def test_every_table_of_a_set_may_have_another_format(save, spec_copy, specs):
     assert [row.value for row in saved.prices.rows] == [row.value for row in specs.prices.rows]
 
 
-def test_a_table_in_two_formats_is_told_of(spec_copy):
-    as_tsv([["subject"]], spec_copy.path / "prices.csv")
+@pytest.mark.parametrize("name", ["prices.tsv", "Price.xls"])
+def test_a_table_that_is_not_read_is_told_of(name, spec_copy):
+    (spec_copy.path / name).write_text("subject")
     (finding,) = spec_copy.findings()
-    assert (finding.severity, finding.file.endswith("prices.tsv")) == ("warning", True)
+    assert (finding.severity, finding.file.endswith(name)) == ("warning", True)
 
 
 def test_prices_may_have_their_units(team):
@@ -120,3 +122,50 @@ def test_a_long_table_keeps_its_lines(last, table, specs):
     )
     assert [claim.line for claim in report.claims] == list(range(3, 304, 2))
     assert report.count("confirmed") == 151
+
+
+OWNED = ("workload", "system", "gpus", "purchase_usd", "note")
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "#REF!", "=2*125000", "250.000"])
+def test_a_workbooks_faulty_cell_takes_no_default(cell, specs, tmp_path):
+    workbook = openpyxl.Workbook()
+    for row in (OWNED, ("ownership", "dgx-h100", 8, cell)):
+        workbook.active.append(row)
+    workbook.save(tmp_path / "cases.xlsx")
+    assert "purchase_usd is" in nvspec.run_cases(tmp_path / "cases.xlsx", specs=specs)["problem"][0]
+
+
+def test_a_merged_cell_holds_for_its_rows(specs, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "cases.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row(0, 0, ["workload", "power_kw", "pue", "usd_per_kwh", "racks"])
+        for row in (1, 2, 3):
+            sheet.write_row(row, 0, ["electricity", 1, 1, 1])
+        sheet.merge_range("E2:E3", 10, workbook.add_format())
+    bills = nvspec.run_cases(tmp_path / "cases.xlsx", specs=specs)["usd_per_year"]
+    assert bills.to_list() == [87_600, 87_600, 8_760]
+
+
+def test_a_section_number_shows_no_decimal_point(table, specs):
+    path = table(";".join(OWNED), "ownership;dgx-h100;8;250.000;2.1")
+    assert "read two ways" in nvspec.run_cases(path, specs=specs)["problem"][0]
+
+
+def test_an_unquoted_thousands_comma_is_refused(table, specs):
+    with pytest.raises(nvspec.NvspecError, match="6 cells"):
+        nvspec.run_cases(table(",".join(OWNED), "ownership,dgx-h100,8,250,000,"), specs=specs)
+
+
+def test_directions_are_read_under_any_heading(table, specs):
+    path = table("subject,metric,value,unit,dir", "b200,gpu_bandwidth,1.8,TB/s,one-way")
+    assert nvspec.audit_claims(path, specs=specs).claims[0].cause == "direction"
+
+
+@pytest.mark.parametrize("name", [("run",), ("calibrate", "--dry-run")])
+def test_swapped_letters_in_a_heading(name, command, table):
+    rows = (f"collective,dgx-h100,8,all_reduce,{n}e9,pcie,{n / 200}" for n in range(1, 13))
+    result = command(
+        *name, table("workload,system,gpus,collective,size_bytes,vai,measured_s", *rows)
+    )
+    assert "Did you mean 'via'?" in result.out + result.err

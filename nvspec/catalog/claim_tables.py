@@ -9,7 +9,7 @@ from nvspec.core.directions import DIRECTION_WORDS
 from nvspec.core.names import fold
 from nvspec.core.printed import with_intervals
 from nvspec.core.units import UNITLESS, UnitError, parse_unit
-from nvspec.tables.header import Columns
+from nvspec.tables.header import Columns, column_name
 from nvspec.tables.numbers import plain_number
 from nvspec.tables.read import Table
 
@@ -79,7 +79,19 @@ def typed_claims(tables: Sequence[Table], vocabulary: Vocabulary) -> pl.DataFram
 
 def _cells(table: Table) -> pl.DataFrame:
     cells = table.text(CLAIM_COLUMNS.known)
+    if not table.heading("direction") and (directions := _directions_in(table)) is not None:
+        cells = cells.with_columns(direction=directions)
     return cells.with_columns(decimal_mark=pl.lit(table.mark_in(cells["value"])))
+
+
+def _directions_in(table: Table) -> pl.Series | None:
+    """A column of one-way and two-way is the direction, whatever it is called."""
+    for column in table.frame.select(pl.col(pl.String)):
+        if column_name(column.name) not in CLAIM_COLUMNS.known:
+            ways = {DIRECTION_WORDS.get(fold(cell or "")) for cell in column.unique()}
+            if None not in ways and any(ways):
+                return column.str.strip_chars().fill_null("")
+    return None
 
 
 def _with_units(claims: pl.DataFrame) -> pl.DataFrame:

@@ -76,6 +76,16 @@ def saved_as(path: Path) -> list[Path]:
     return [each for each in map(path.with_suffix, TABLE_SUFFIXES) if each.exists()]
 
 
+def look_alikes(path: Path) -> list[Path]:
+    """The files that were probably meant to be this table, such as Price.xls for prices.csv."""
+    return sorted(
+        each
+        for each in path.parent.glob(f"[{path.name[0]}{path.name[0].upper()}]*")
+        if each.stem.lower().removesuffix("s") == path.stem.removesuffix("s")
+        and each.suffix.lower() in (*TABLE_SUFFIXES, ".txt", ".xls", ".xlsm", ".ods")
+    )
+
+
 def digest(layers: Sequence[Layer]) -> str:
     """A fingerprint of the data, which does not depend on its folder or its line ends."""
     fingerprint = hashlib.sha256()

@@ -1,12 +1,14 @@
 """Prices and the other figures of a cost, and the schema of prices.csv."""
 
+import re
 from dataclasses import dataclass
 
 import polars as pl
 
-from nvspec.catalog.validation import Demand, Schema, dated, filled, one_of, refers_to, unique
+from nvspec.catalog.validation import Demand, Row, Schema, dated, filled, one_of, refers_to, unique
 from nvspec.catalog.vocabulary import Source, Vocabulary
 from nvspec.tables.header import Columns
+from nvspec.tables.numbers import AMBIGUOUS_MARK
 
 PRICES_TABLE = "prices.csv"
 PRICE_COLUMNS = Columns(("subject", "item", "value", "as_of", "source"), ("note",))
@@ -50,6 +52,12 @@ class Prices:
         return found.get(system) or found.get(SITE)
 
 
+def _remedy(row: Row) -> str:
+    if re.search(r"[0-9][.,][0-9]{3}\b", row["value"]):
+        return AMBIGUOUS_MARK
+    return "Write a plain number above 0. For an unknown price, remove the row."
+
+
 def price_schema(vocabulary: Vocabulary) -> Schema:
     item, number = pl.col("item"), pl.col("number")
     is_a_price = number.is_finite() & ((number > 0) | ((number == 0) & item.is_in(MAY_BE_ZERO)))
@@ -61,7 +69,7 @@ def price_schema(vocabulary: Vocabulary) -> Schema:
             "bad-value",
             (pl.col("value") == "") | is_a_price.fill_null(False),
             "'{value}' is no possible {item}.",
-            "Write a plain number above 0. For an unknown price, remove the row.",
+            _remedy,
         ),
         Demand(
             "bad-value",

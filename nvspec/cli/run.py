@@ -80,8 +80,8 @@ def _cases(file: Path, out: Path | None, specs: "SpecSet", form: TableFormat) ->
             terminal().blocks(case_blocks(rows))
         else:
             sys.stdout.write(as_json(rows) if form is TableFormat.JSON else as_csv(rows))
-    for heading, name in near_misses(columns).items():
-        warn(f"the column '{heading}' is no input and was not used. Did you mean '{name}'?")
+    for warning in near_misses(columns):
+        warn(warning)
     if out:
         terminal(stderr=True).line(f"Wrote {counted(count, 'row')} to {out}.")
     if problems:

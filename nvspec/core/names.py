@@ -13,6 +13,11 @@ def fold(name: str) -> str:
 def closest(name: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     by_fold = {fold(candidate): candidate for candidate in known}
     matches = difflib.get_close_matches(fold(name), by_fold, n=1, cutoff=cutoff)
+    # Two letters that are swapped in a short name leave little in common.
+    letters = sorted(fold(name))
+    matches = matches or [
+        each for each in by_fold if len(each) > 2 and sorted(each) == letters and each.isalpha()
+    ]
     return by_fold[matches[0]] if matches else None
 
 

@@ -120,7 +120,7 @@ class Scenario:
 
 
 def no_such_input(name: str, kind: Kind) -> str:
-    return f"'{name}' is no input of a {kind.name} scenario.{did_you_mean(name, kind.inputs)}"
+    return f"'{name}' is no input of this {kind.name} scenario.{did_you_mean(name, kind.inputs)}"
 
 
 def checked(field: Input, given: object) -> Value:

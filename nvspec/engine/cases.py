@@ -74,8 +74,8 @@ def _of_a_mixed_table(
     return outcomes.select(pl.exclude("case", "problem"), "problem")
 
 
-def near_misses(columns: Sequence[str]) -> dict[str, str]:
-    """Columns of a result that look like an absent input, with that input."""
+def near_misses(columns: Sequence[str]) -> list[str]:
+    """A warning for each column of a result that looks like an absent input."""
     names = {column_name(heading): heading for heading in columns}
     results = {name for workload in WORKLOADS.values() for name in workload.results}
     strangers = names.keys() - {*CASE_COLUMNS.known, *results, "problem"}
@@ -85,7 +85,11 @@ def near_misses(columns: Sequence[str]) -> dict[str, str]:
         for field in workload.inputs
         if names.keys() >= set(workload.results) and field.name not in names
     )
-    return {names[near]: name for name in absent if (near := closest(name, strangers, cutoff=0.8))}
+    meant = {names[near]: name for name in absent if (near := closest(name, strangers, cutoff=0.8))}
+    return [
+        f"the column '{heading}' is no input and was not used. Did you mean '{name}'?"
+        for heading, name in meant.items()
+    ]
 
 
 def evaluate_case(case: Mapping[str, object], specs: SpecSet) -> dict[str, Any]:

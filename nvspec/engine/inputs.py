@@ -9,7 +9,7 @@ import polars as pl
 from nvspec.core.display import listed, number
 from nvspec.tables.dates import DATE_COLUMNS
 from nvspec.tables.header import column_name
-from nvspec.tables.numbers import DecimalMark, decimal_mark, read_number
+from nvspec.tables.numbers import AMBIGUOUS_MARK, DecimalMark, decimal_mark, read_number
 from nvspec.tables.read import Table
 
 
@@ -18,13 +18,16 @@ def typed_text(name: str) -> pl.Expr:
 
 
 def decimal_mark_of(table: Table) -> DecimalMark:
-    """Any number in the table may show its convention, also one in a column that is no input."""
+    """Any column may show a decimal comma. Only an input shows a point: 2.1 may be a section."""
     if table.decimal_mark or not table.may_have_decimal_commas:
         return table.decimal_mark or "point"
-    columns = (each for each in table.frame if column_name(each.name) not in DATE_COLUMNS)
-    cells = pl.concat([column.cast(pl.String) for column in columns])
-    is_a_figure = cells.str.contains(r"^\$?[0-9.,\s]+(%|\s[A-Za-z$/]+)?\s*$")
-    return decimal_mark(cells.filter(is_a_figure))
+    columns = (
+        each if each.name in table.known else each.str.replace_all(".", "", literal=True)
+        for each in table.frame.cast(pl.String)
+        if column_name(each.name) not in DATE_COLUMNS
+    )
+    cells = pl.concat(list(columns))
+    return decimal_mark(cells.filter(cells.str.contains(r"^\$?[0-9.,\s]+(%|\s[A-Za-z$/]+)?\s*$")))
 
 
 @dataclass(frozen=True)
@@ -161,9 +164,13 @@ def input_problem(field: Input) -> pl.Expr:
     if isinstance(field, Name):
         return pl.col(f"{field.name}_problem")
     text = typed_text(field.name)
+    is_grouped = text.str.contains(r"^\$?[0-9]{1,3}[.,][0-9]{3}($|[^0-9])") & isinstance(
+        field, Number
+    )
+    hint = pl.when(is_grouped).then(pl.lit(f" {AMBIGUOUS_MARK}")).otherwise(pl.lit(""))
     return (
         pl.when((text == "") & field.required)
         .then(pl.lit(f"{field.name} is missing: give {field.demand}."))
         .when((text != "") & pl.col(field.name).is_null())
-        .then(pl.format(f"{field.name} is '{{}}', but must be {field.demand}.", text))
+        .then(pl.format(f"{field.name} is '{{}}', but must be {field.demand}.{{}}", text, hint))
     )

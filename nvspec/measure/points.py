@@ -12,7 +12,7 @@ from nvspec.core.errors import NvspecError
 from nvspec.core.files import shown
 from nvspec.core.findings import Finding
 from nvspec.engine.bulk import worked_out
-from nvspec.engine.cases import CASE_COLUMNS, ready
+from nvspec.engine.cases import CASE_COLUMNS, near_misses, ready
 from nvspec.engine.collective import COLLECTIVES
 from nvspec.engine.inputs import Choice, input_problem
 from nvspec.engine.workloads import WORKLOADS
@@ -108,6 +108,8 @@ class Gathering:
             rows = (cells["workload"] == name).arg_true()
             worked = worked_out(table.rows_at(rows), WORKLOADS[name], self.specs)
             frames.append((name, worked.hstack(cells[rows].select("measured_by", "measured_s"))))
+            misses = near_misses([*table.frame.columns, *WORKLOADS[name].results])
+            self.warnings += (f"In {table.file}, {each}" for each in misses)
             faults.append(worked.select("line", "problem"))
         findings = [
             Finding(

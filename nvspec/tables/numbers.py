@@ -7,6 +7,7 @@ import polars as pl
 from nvspec.tables.named_units import units_for
 
 DecimalMark = Literal["point", "comma", "unknown"]
+AMBIGUOUS_MARK = "A mark before three digits can be read two ways: write 1800 or 1.8."
 
 # "1,800" and "1.800" prove nothing. A mark that is not followed by three digits does.
 _PROVES = r"[0-9]{mark}([0-9]{{1,2}}|[0-9]{{4,}})([^0-9.,]|$)|(^|[^0-9.,])0{mark}[0-9]"
@@ -20,10 +21,6 @@ def decimal_mark(numbers: pl.Series) -> DecimalMark:
     if comma == point:
         return "unknown"
     return "comma" if comma else "point"
-
-
-def has_decimal_comma(cells: pl.Series) -> bool:
-    return bool(cells.str.contains(r"^\s*[0-9]+,([0-9]{1,2}|[0-9]{4,})\s*$").any())
 
 
 def read_number(text: pl.Expr, mark: pl.Expr, names: pl.Series) -> pl.Expr:

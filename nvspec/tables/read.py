@@ -13,17 +13,24 @@ from nvspec.core.findings import Finding
 from nvspec.tables.dates import DATE_COLUMNS, DateOrder, date_order, iso_dates
 from nvspec.tables.delimited import Row, decode, split_rows, with_delimiter
 from nvspec.tables.header import HEADER_SEARCH_ROWS, Columns, check_header, column_name
-from nvspec.tables.numbers import DecimalMark, decimal_mark, has_decimal_comma, read_number
+from nvspec.tables.numbers import DecimalMark, decimal_mark, read_number
 from nvspec.tables.regular import regular_rows
 from nvspec.tables.workbook import workbook_rows
 
 # Below this, setting polars up takes longer than reading the text.
 _QUICK_FROM_LETTERS = 100_000
+# LibreOffice keeps the comma between cells, and quotes "1,8".
+_DECIMAL_COMMA = r"^\s*([0-9]+,([0-9]{1,2}|[0-9]{4,})|0,[0-9]+)\s*$"
+# A workbook's numbers have no zero at the end of their decimals, so 250.000 is someone's text.
+_TYPED_ABROAD = rf"{_DECIMAL_COMMA}|^\s*\$?[1-9][0-9]{{0,2}}\.[0-9]{{2}}0\s*$"
 
 
 @dataclass(frozen=True)
 class Table:
-    """A table under its own headings. Cells of text files and workbooks are left as text."""
+    """A table under its own headings. Cells of text files and workbooks are left as text.
+
+    `known` are the headings that its reader understands.
+    """
 
     file: str
     frame: pl.DataFrame
@@ -32,6 +39,7 @@ class Table:
     left_out: tuple[Finding, ...] = ()
     decimal_mark: DecimalMark | None = None
     date_order: DateOrder = "unknown"
+    known: tuple[str, ...] = ()
 
     @classmethod
     def empty(cls) -> "Table":
@@ -82,19 +90,15 @@ def table_from(content: bytes, columns: Columns, file: str) -> Table:
     if content.startswith(b"PAR1"):
         return table_of(_parquet_frame(content, file), columns, file)
     if content.startswith(b"PK\x03\x04"):
-        return _with_date_order(
-            _from_rows(workbook_rows(content, columns, file), columns, file, ",")
-        )
+        table = _from_rows(workbook_rows(content, columns, file), columns, file, ",")
+        return _with_conventions(table, columns, _TYPED_ABROAD)
     text, delimiter = with_delimiter(decode(content, file), columns)
     limits.ROWS.check(max(map(text.count, "\r\n")), file)
     table = _from_regular_text(text, delimiter, columns, file) or _from_rows(
         split_rows(text, delimiter, columns, file), columns, file, delimiter
     )
-    # LibreOffice keeps the comma between cells and quotes "1,8". Beside that, 1,800 is a guess.
-    known = (table.frame[heading] for heading in map(table.heading, columns.known) if heading)
-    if delimiter == "," and '"' in text and any(map(has_decimal_comma, known)):
-        table = replace(table, decimal_mark="unknown")
-    return _with_date_order(replace(table, may_have_decimal_commas=delimiter != ","))
+    table = replace(table, may_have_decimal_commas=delimiter != ",")
+    return _with_conventions(table, columns, _DECIMAL_COMMA * (delimiter == "," and '"' in text))
 
 
 def _parquet_frame(content: bytes, file: str) -> pl.DataFrame:
@@ -108,10 +112,17 @@ def _parquet_frame(content: bytes, file: str) -> pl.DataFrame:
         raise unusable(file, "The Parquet file is damaged.", "Write it again.") from error
 
 
-def _with_date_order(table: Table) -> Table:
-    headings = filter(None, map(table.heading, DATE_COLUMNS))
-    cells = (cell for heading in headings for cell in table.frame[heading].unique())
-    return replace(table, date_order=date_order(cells))
+def _with_conventions(table: Table, columns: Columns, telltale: str) -> Table:
+    """Beside a cell that matches `telltale`, 1,800 and 1.800 are guesses."""
+    known = tuple(each for each in table.frame.columns if column_name(each) in columns.known)
+    dated = filter(None, map(table.heading, DATE_COLUMNS))
+    is_mixed = telltale and any(table.frame[each].str.contains(telltale).any() for each in known)
+    return replace(
+        table,
+        known=known,
+        decimal_mark="unknown" if is_mixed else None,
+        date_order=date_order(cell for each in dated for cell in table.frame[each].unique()),
+    )
 
 
 def _from_regular_text(text: str, delimiter: str, columns: Columns, file: str) -> Table | None:
@@ -173,9 +184,10 @@ def _from_rows(rows: list[Row], columns: Columns, file: str, delimiter: str) -> 
 
 
 def _has_split_figure(headings: list[str], cells: list[str]) -> bool:
-    """An unquoted 14,400 pushes its last digits into the unit, and an empty cell off the end."""
+    """An unquoted 14,400 pushes its last digits one column on, and an empty cell off the end."""
     return any(
-        column_name(h) == "unit" and c.isdigit() for h, c in zip(headings, cells, strict=False)
+        cell.isdigit() and (column_name(heading) == "unit" or (len(cell) == 3 and cell[0] == "0"))
+        for heading, cell in zip(headings, cells, strict=False)
     )
 
 
