@@ -1,4 +1,4 @@
-"""Keep a loaded spec set between commands. Validating and solving it takes over a second."""
+"""Keep a loaded spec set between commands. Validating and solving it takes about half a second."""
 
 import hashlib
 import os
