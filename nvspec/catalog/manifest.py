@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nvspec.core.errors import NvspecError, unusable
 from nvspec.core.files import BUNDLED_PREFIX, bundled, read_bytes, shown
-from nvspec.tables.settings import read_toml
+from nvspec.tables.settings import read_toml, refuse_newer_format
 
 FORMAT = 1
 MANIFEST = "specs.toml"
@@ -51,9 +51,7 @@ def read_layers(folder: Path, prefix: str = "") -> list[Layer]:
     file = Layer(folder, "", prefix).file(folder / MANIFEST)
     manifest = read_toml(folder / MANIFEST, file)
     file_format, version, extends = map(manifest.get, _SETTINGS)
-    if isinstance(file_format, int) and file_format > FORMAT:
-        cause = f"The spec set has format {file_format}, and this nvspec reads format {FORMAT}."
-        raise unusable(file, cause, "Upgrade nvspec.")
+    refuse_newer_format("spec set", file_format, FORMAT, file)
     if file_format != FORMAT:
         raise unusable(file, "The file names no format.", f"Add the line: format = {FORMAT}")
     if not isinstance(version, str) or not version:

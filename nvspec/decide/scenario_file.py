@@ -32,7 +32,7 @@ from nvspec.decide.scenario import (
 from nvspec.engine.hardware import systems_named
 from nvspec.engine.inputs import Input, Number
 from nvspec.engine.shapes import find_model
-from nvspec.tables.settings import read_text, read_toml
+from nvspec.tables.settings import read_text, read_toml, refuse_newer_format
 
 FORMAT = 1
 _TABLES = ("workload", "site", "options", "uncertainty", "sweep", "evidence")
@@ -67,7 +67,7 @@ class _Reader:
     def __init__(self, path: Path, specs: SpecSet) -> None:
         self.path, self.specs = path, specs
         self.given = read_toml(path)
-        self.lines = read_text(path).split("\n")
+        self.code = [text.partition("#")[0] for text in read_text(path).split("\n")]
         self.findings: list[Finding] = []
 
     def scenario(self) -> Scenario | None:
@@ -134,7 +134,7 @@ class _Reader:
 
     def _line(self, *keys: str) -> int:
         """The first by which these keys have all appeared, in order. tomllib keeps no lines."""
-        code, line = [text.partition("#")[0] for text in self.lines], 0
+        code, line = self.code, 0
         for key in keys:
             word = re.compile(rf"(?<![\w-]){re.escape(key)}[\"']?\s*[=.\]]")
             line = next((n for n in range(line, len(code)) if word.search(code[n])), line)
@@ -143,9 +143,7 @@ class _Reader:
     def _check_format(self) -> None:
         """Before all else, since a newer format's settings are not mistakes."""
         given, file, line = self.given.get("format", FORMAT), shown(self.path), self._line("format")
-        if isinstance(given, int) and given > FORMAT:
-            cause = f"The scenario has format {given}, and this nvspec reads format {FORMAT}."
-            raise unusable(file, cause, "Upgrade nvspec.", line)
+        refuse_newer_format("scenario", given, FORMAT, file, line)
         if given not in (FORMAT, str(FORMAT)):
             raise unusable(file, f"There is no format {given}.", f"Write: format = {FORMAT}", line)
 

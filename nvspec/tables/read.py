@@ -1,6 +1,8 @@
 """Read a table from CSV, TSV, xlsx or Parquet."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -101,15 +103,21 @@ def table_from(content: bytes, columns: Columns, file: str) -> Table:
     return _with_conventions(table, columns, _DECIMAL_COMMA * (delimiter == "," and '"' in text))
 
 
-def _parquet_frame(content: bytes, file: str) -> pl.DataFrame:
+@contextmanager
+def reading_parquet(file: str) -> Iterator[None]:
     try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise unusable(file, "The Parquet file is damaged.", "Write it again.") from error
+
+
+def _parquet_frame(content: bytes, file: str) -> pl.DataFrame:
+    with reading_parquet(file):
         scan = pl.scan_parquet(io.BytesIO(content))
         rows = scan.select(pl.len()).collect().item()
         limits.ROWS.check(rows, file)
         limits.CELLS.check(rows * scan.collect_schema().len(), file)
         return scan.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise unusable(file, "The Parquet file is damaged.", "Write it again.") from error
 
 
 def _with_conventions(table: Table, columns: Columns, telltale: str) -> Table:

@@ -36,6 +36,12 @@ def read_json(path: Path) -> Any:
     return _parsed(read_text(path), json.loads, "JSON", shown(path))
 
 
+def refuse_newer_format(noun: str, given: object, known: int, file: str, line: int = 1) -> None:
+    if isinstance(given, int) and given > known:
+        cause = f"The {noun} has format {given}, and this nvspec reads format {known}."
+        raise unusable(file, cause, "Upgrade nvspec.", line)
+
+
 def _parsed(text: str, parse: Callable[[str], Any], language: str, file: str) -> Any:
     try:
         content = parse(text)

@@ -9,10 +9,9 @@ from pathlib import Path
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from nvspec.core.errors import unusable
 from nvspec.core.files import drafted, shown
 from nvspec.tables.header import Columns
-from nvspec.tables.read import Table, read_table, table_of
+from nvspec.tables.read import Table, read_table, reading_parquet, table_of
 from nvspec.tables.write import as_csv, check_format, write_table
 
 _ROWS_AT_ONCE = 1_000_000
@@ -99,7 +98,5 @@ def _is_parquet(path: Path) -> bool:
 
 
 def _collected(query: pl.LazyFrame, file: str) -> pl.DataFrame:
-    try:
+    with reading_parquet(file):
         return query.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise unusable(file, "The Parquet file is damaged.", "Write it again.") from error
